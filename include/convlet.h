@@ -1,0 +1,309 @@
+/* Convlet: neural network operators for NHWC tensors.
+ *
+ * An operator has three steps. A create call checks a descriptor and packs the weights,
+ * convlet_setup takes the input shapes and plans, and convlet_run takes buffers and computes.
+ *
+ * A call that fails returns a status, leaves its reason in convlet_last_error() and changes no
+ * tensor. The library never aborts, prints, throws or starts a thread, and no call depends on the
+ * thread's floating-point mode or leaves it changed. */
+#ifndef CONVLET_H
+#define CONVLET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(CONVLET_BUILDING_SHARED)
+#define CONVLET_API __declspec(dllexport)
+#elif defined(CONVLET_BUILDING_SHARED)
+#define CONVLET_API __attribute__((visibility("default")))
+#else
+#define CONVLET_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CONVLET_VERSION_MAJOR 0
+#define CONVLET_VERSION_MINOR 1
+#define CONVLET_VERSION_PATCH 0
+#define CONVLET_VERSION \
+  (CONVLET_VERSION_MAJOR * 10000 + CONVLET_VERSION_MINOR * 100 + CONVLET_VERSION_PATCH)
+
+/* The CONVLET_VERSION of the library that is linked. */
+CONVLET_API uint32_t convlet_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum {
+  CONVLET_OK = 0,
+  CONVLET_INVALID_ARGUMENT = 1,
+  CONVLET_INVALID_STATE = 2, /* the operator has no successful setup */
+  CONVLET_UNSUPPORTED = 3,   /* a meaningful request that Convlet does not serve */
+  CONVLET_OUT_OF_MEMORY = 4
+} convlet_status;
+
+/* This thread's last failure: the field, its value and what was expected. Never NULL. The text
+ * lasts until the thread's next failure. */
+CONVLET_API const char* convlet_last_error(void);
+
+/* ---- Tensors ---- */
+
+typedef enum {
+  CONVLET_F32 = 1,
+  CONVLET_F16 = 2,
+  /* Quantized: real = scale * (stored - zero_point). */
+  CONVLET_QU8 = 3,
+  CONVLET_QS8 = 4,
+  CONVLET_QS16 = 5,
+  /* Plain integers. */
+  CONVLET_U8 = 6,
+  CONVLET_S8 = 7,
+  CONVLET_S16 = 8,
+  CONVLET_S32 = 9
+} convlet_dtype;
+
+/* A quantized type needs a positive normal scale and a zero point within its dtype (0 for qs16).
+ * Any other type has a zero point of 0 and a scale of 1, or of 0 as in `{CONVLET_F32}`. */
+typedef struct {
+  convlet_dtype dtype;
+  float scale;
+  int32_t zero_point;
+} convlet_type;
+
+#define CONVLET_MAX_RANK 8
+
+/* Each dimension is below 2^31. */
+typedef struct {
+  size_t rank;
+  size_t dims[CONVLET_MAX_RANK];
+} convlet_shape;
+
+/* A buffer. `data` is aligned to its element and `bytes` covers the last element. `strides` has
+ * one entry for each dimension, in elements, the innermost being 1; NULL means dense. Convlet
+ * touches the tensor's own elements only, so crops, channel slices and padded rows need no copy
+ * and no spare bytes. */
+typedef struct {
+  const void* data;
+  size_t bytes;
+  const size_t* strides;
+} convlet_input;
+
+typedef struct {
+  void* data;
+  size_t bytes;
+  const size_t* strides;
+} convlet_output;
+
+/* ---- Context ---- */
+
+/* Both functions or neither; they must be thread-safe. `allocate` returns NULL on failure. Its
+ * `alignment` is a power of two that divides `bytes`. */
+typedef struct {
+  void* (*allocate)(void* user, size_t bytes, size_t alignment);
+  void (*free)(void* user, void* memory);
+  void* user;
+} convlet_allocator;
+
+/* Every descriptor starts with its size, so that later versions can append fields. Fill one with
+ * its init function, then set what differs. A field that does not apply must keep its default. */
+typedef struct {
+  size_t struct_size;
+  /* The best instruction set to use: "scalar", "portable", "sse41", "avx2", "avx512", "neon",
+   * "neondot", "neoni8mm", "sve" or "sve2". "avx2-novnni", "avx512-novnni" and "neon-nofma" also
+   * leave out an extension. NULL means the environment's CONVLET_MAX_ISA, or else no cap. */
+  const char* max_isa;
+  convlet_allocator allocator; /* default: the C++ runtime's heap */
+} convlet_context_desc;
+
+typedef struct convlet_context convlet_context;
+
+CONVLET_API void convlet_init_context_desc(convlet_context_desc* desc, size_t struct_size);
+
+/* Chooses the microkernels. A NULL `desc` here, or a NULL context anywhere, means the defaults. */
+CONVLET_API convlet_status convlet_create_context(const convlet_context_desc* desc,
+                                                  convlet_context** out);
+
+/* The instruction set in use, as one of max_isa's ten plain names. */
+CONVLET_API const char* convlet_context_isa(const convlet_context* context);
+
+/* Operators made from the context stay valid. NULL is fine. */
+CONVLET_API void convlet_destroy_context(convlet_context* context);
+
+/* ---- Threads ---- */
+
+/* The caller's threads. `parallel_for` runs `task(arg, index)` once for each index below `count`,
+ * in any order and perhaps serially, and returns when all are done. Convlet never nests it. */
+typedef struct {
+  void (*parallel_for)(void* pool, void (*task)(void* arg, size_t index), void* arg, size_t count);
+  void* pool;
+  size_t threads;
+} convlet_executor;
+
+struct pthreadpool;
+
+/* An executor on `pool`, which must outlive it. A NULL pool is the calling thread. */
+CONVLET_API convlet_executor convlet_pthreadpool_executor(struct pthreadpool* pool);
+
+/* ---- Operators ---- */
+
+typedef struct convlet_operator convlet_operator;
+
+/* Plans for these input shapes. May be called again with others. If it fails, the operator has no
+ * setup. setup and destroy need their operator to themselves; all other calls may be concurrent. */
+CONVLET_API convlet_status convlet_setup(convlet_operator* op, const convlet_shape* inputs,
+                                         size_t input_count);
+
+CONVLET_API convlet_status convlet_output_shape(const convlet_operator* op, size_t index,
+                                                convlet_shape* out);
+
+/* The workspace with which a run can use `threads` threads (1 or more). It may be 0 bytes. */
+CONVLET_API convlet_status convlet_workspace_bytes(const convlet_operator* op, size_t threads,
+                                                   size_t* out);
+
+/* What setup chose, for people to read: "f32/igemm/6x16/avx2". Empty without a setup. The text
+ * lasts until the operator's next setup. */
+CONVLET_API const char* convlet_kernel_name(const convlet_operator* op);
+
+/* Computes the outputs. With a workspace (any alignment, one for each concurrent run) it allocates
+ * nothing; with NULL it allocates one for the call. It uses as many of the executor's threads as
+ * pay off and as the workspace has room for; a NULL executor is the calling thread. The result
+ * depends on neither.
+ *
+ * Inputs may overlap each other. An add or multiply may write over an input that has the output's
+ * address, shape, strides and element size. An output may take other channels of an input's strided
+ * buffer. Any other overlap is refused. */
+CONVLET_API convlet_status convlet_run(const convlet_operator* op, const convlet_input* inputs,
+                                       size_t input_count, const convlet_output* outputs,
+                                       size_t output_count, void* workspace, size_t workspace_bytes,
+                                       const convlet_executor* executor);
+
+/* A second operator that shares the packed weights and needs a setup of its own. */
+CONVLET_API convlet_status convlet_clone(const convlet_operator* op, convlet_operator** out);
+
+/* NULL is fine. */
+CONVLET_API void convlet_destroy(convlet_operator* op);
+
+/* How a quantized result is scaled to its output type. */
+typedef enum {
+  CONVLET_ROUNDING_FLOAT = 0,      /* in float, ties to even, as ONNX Runtime does */
+  CONVLET_ROUNDING_FIXED_POINT = 1 /* by a Q31 multiplier, as LiteRT's reference kernels do */
+} convlet_rounding;
+
+/* ---- Convolution ---- */
+
+/* SAME gives ceil(input / stride) outputs. */
+typedef enum {
+  CONVLET_PADDING_EXPLICIT = 0,
+  CONVLET_PADDING_SAME = 1,      /* an odd pixel of padding goes last, as in TensorFlow */
+  CONVLET_PADDING_SAME_LOWER = 2 /* it goes first */
+} convlet_padding;
+
+/* O counts all output channels and I one group's input channels. */
+typedef enum {
+  CONVLET_OHWI = 0,
+  CONVLET_HWIO = 1, /* also TensorFlow's depthwise layout */
+  CONVLET_OIHW = 2
+} convlet_weight_layout;
+
+/* A forced algorithm that does not apply to the layer is CONVLET_UNSUPPORTED. */
+typedef enum {
+  CONVLET_ALGORITHM_AUTO = 0,
+  CONVLET_ALGORITHM_DIRECT = 1,
+  CONVLET_ALGORITHM_WINOGRAD = 2,
+  CONVLET_ALGORITHM_FFT = 3
+} convlet_algorithm;
+
+/* One NHWC input and one NHWC output. The types, all f32 by default, may be:
+ *
+ *   input        weight_type        output
+ *   f32          f32, f16 or qs8    f32
+ *   f16          f16                f16
+ *   qu8 or qs8   qu8 or qs8         qu8, qs8, or s32 for the unscaled accumulator */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  convlet_type weight_type;
+  convlet_weight_layout weight_layout;
+
+  /* Totals, both divisible by `groups` (default 1). Each group's channels are adjacent.
+   * Depthwise is groups == input_channels, with any number of outputs for each input. */
+  size_t input_channels;
+  size_t output_channels;
+  size_t groups;
+
+  /* 1 (the default) or more. */
+  size_t kernel_height;
+  size_t kernel_width;
+  size_t stride_height;
+  size_t stride_width;
+  size_t dilation_height;
+  size_t dilation_width;
+
+  convlet_padding padding;
+  convlet_algorithm algorithm;
+  size_t pad_top;
+  size_t pad_right;
+  size_t pad_bottom;
+  size_t pad_left;
+
+  /* create copies these arrays. */
+  const void* weights;
+  /* One for each output channel, in place of weight_type's; or NULL. */
+  const float* weight_scales;
+  const int32_t* weight_zero_points;
+  /* One for each output channel, or NULL: int32_t at the scale input x weight if the input is
+   * quantized, else of the output's dtype. */
+  const void* bias;
+
+  /* A clamp in real units, whatever the type: ReLU6 is 0 and 6. Default: -inf and +inf. */
+  double output_min;
+  double output_max;
+  convlet_rounding rounding;
+  uint32_t reserved; /* 0 */
+} convlet_convolution_desc;
+
+CONVLET_API void convlet_init_convolution_desc(convlet_convolution_desc* desc, size_t struct_size);
+
+/* With `out` NULL, a create call only checks the descriptor, and needs no weights. */
+CONVLET_API convlet_status convlet_create_convolution(const convlet_context* context,
+                                                      const convlet_convolution_desc* desc,
+                                                      convlet_operator** out);
+
+/* ---- Add and multiply ---- */
+
+typedef enum { CONVLET_SATURATE = 0, CONVLET_WRAP = 1 } convlet_overflow;
+
+/* Two inputs of rank 0 to 8, broadcast as in NumPy. The three types (default f32) have one dtype,
+ * except that qu8 may mix with qs8, and u8 with s16. */
+typedef struct {
+  size_t struct_size;
+  convlet_type a;
+  convlet_type b;
+  convlet_type output;
+  convlet_overflow overflow; /* plain integers */
+  /* Multiply, float or quantized: a further factor, positive if quantized. Default 1. */
+  float scale;
+  convlet_rounding rounding; /* quantized */
+  /* Multiply, plain integers: the full product is shifted right arithmetically, by 0 to 63. */
+  size_t shift;
+  /* A clamp in real units. Default: -inf and +inf. */
+  double output_min;
+  double output_max;
+} convlet_binary_desc;
+
+CONVLET_API void convlet_init_binary_desc(convlet_binary_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_add(const convlet_context* context,
+                                              const convlet_binary_desc* desc,
+                                              convlet_operator** out);
+CONVLET_API convlet_status convlet_create_multiply(const convlet_context* context,
+                                                   const convlet_binary_desc* desc,
+                                                   convlet_operator** out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
