@@ -1,0 +1,60 @@
+# Compiles each family of kernels once for each target (see Target in src/base/cpu.h).
+include(CheckCXXSourceCompiles)
+
+set(convlet_targets)
+
+# Keeps a target if the compiler and the assembler take its flags and `instruction`.
+function(convlet_target name header instruction)
+  list(JOIN ARGN " " CMAKE_REQUIRED_FLAGS)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  if(instruction)
+    check_cxx_source_compiles("void f() { __asm__(\"${instruction}\"); }" CONVLET_CAN_BUILD_${name})
+  endif()
+  if(NOT instruction OR CONVLET_CAN_BUILD_${name})
+    set(convlet_targets ${convlet_targets} ${name} PARENT_SCOPE)
+    set(convlet_${name}_header ${header} PARENT_SCOPE)
+    set(convlet_${name}_flags ${ARGN} PARENT_SCOPE)
+  endif()
+endfunction()
+
+convlet_target(scalar scalar.h "")
+convlet_target(portable portable.h "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx2 -mavx2 -mfma -mf16c)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  convlet_target(sse41 x86/sse41.h "pmulld %xmm0, %xmm0" -msse4.1)
+  convlet_target(avx2 x86/avx2.h "vpaddd %ymm0, %ymm0, %ymm0" ${avx2})
+  convlet_target(avx2vnni x86/avx2.h "{vex} vpdpbusd %ymm0, %ymm0, %ymm0" ${avx2} -mavxvnni)
+  convlet_target(avx512 x86/avx512.h "vpaddw %zmm0, %zmm0, %zmm0" ${avx512})
+  convlet_target(avx512vnni x86/avx512.h "vpdpbusd %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vnni)
+endif()
+
+function(convlet_list_targets macro)
+  list(TRANSFORM ARGN PREPEND "::convlet::Target::")
+  list(JOIN ARGN ", " targets)
+  set_property(GLOBAL APPEND_STRING PROPERTY convlet_built_targets "#define ${macro} ${targets}\n")
+endfunction()
+
+convlet_list_targets(CONVLET_ALL_TARGETS ${convlet_targets})
+
+# Adds src/isa/families/<family>.cc to the library for those of the listed targets that can be
+# built, and defines CONVLET_<FAMILY>_TARGETS in built_targets.h.
+function(convlet_kernel_family family)
+  set(built)
+  foreach(target IN LISTS convlet_targets)
+    if(NOT target IN_LIST ARGN)
+      continue()
+    endif()
+    list(APPEND built ${target})
+    set(objects convlet_${family}_${target})
+    convlet_object_library(${objects} isa/families/${family}.cc)
+    target_compile_definitions(${objects} PRIVATE
+      CONVLET_TARGET=${target} CONVLET_TARGET_HEADER="isa/${convlet_${target}_header}")
+    # Always optimized: a standard function left out of line here could be linked, with this
+    # target's instructions, into code that runs on any CPU.
+    target_compile_options(${objects} PRIVATE
+      ${convlet_${target}_flags} -O2 -fno-exceptions -fno-tree-vectorize -Wno-psabi)
+  endforeach()
+  string(TOUPPER ${family} name)
+  convlet_list_targets(CONVLET_${name}_TARGETS ${built})
+endfunction()

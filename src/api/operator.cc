@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <memory>
+
+#include "api/entry.h"
+
+using namespace convlet;
+
+namespace {
+
+const Operator& ready(const convlet_operator* op) {
+  required(op, "op").require_setup();
+  return *op;
+}
+
+template <class T>
+std::span<const T> array(const T* first, size_t count, const char* name) {
+  CONVLET_REQUIRE(first != nullptr || count == 0, "%s is NULL", name);
+  return {first, count};
+}
+
+// Callers need not align their workspace.
+size_t with_alignment_slack(size_t bytes) { return bytes == 0 ? 0 : bytes + kCacheLineBytes - 1; }
+
+convlet_executor checked_executor(const convlet_executor* executor) {
+  if (executor == nullptr) return {nullptr, nullptr, 1};
+  CONVLET_REQUIRE(executor->parallel_for != nullptr, "executor.parallel_for is NULL");
+  CONVLET_REQUIRE(executor->threads != 0, "executor.threads is 0; expected 1 or more");
+  return *executor;
+}
+
+}  // namespace
+
+convlet_status convlet_setup(convlet_operator* op, const convlet_shape* inputs,
+                             size_t input_count) {
+  return enter([&] {
+    required(op, "op").forget_setup();
+    op->setup(array(inputs, input_count, "inputs"));
+  });
+}
+
+convlet_status convlet_output_shape(const convlet_operator* op, size_t index, convlet_shape* out) {
+  return enter([&] {
+    const auto outputs = ready(op).outputs();
+    CONVLET_REQUIRE(index < outputs.size(), "index is %zu; expected less than %zu", index,
+                    outputs.size());
+    required(out, "out") = outputs[index].shape;
+  });
+}
+
+convlet_status convlet_workspace_bytes(const convlet_operator* op, size_t threads, size_t* out) {
+  return enter([&] {
+    ready(op);
+    CONVLET_REQUIRE(threads != 0, "threads is 0; expected 1 or more");
+    required(out, "out") = with_alignment_slack(op->workspace_bytes(threads));
+  });
+}
+
+const char* convlet_kernel_name(const convlet_operator* op) {
+  return op != nullptr ? op->kernel_name() : "";
+}
+
+convlet_status convlet_run(const convlet_operator* op, const convlet_input* inputs,
+                           size_t input_count, const convlet_output* outputs, size_t output_count,
+                           void* workspace, size_t workspace_bytes,
+                           const convlet_executor* executor) {
+  return enter([&] {
+    if (workspace == nullptr) workspace_bytes = 0;
+    ready(op).check_buffers(array(inputs, input_count, "inputs"),
+                            array(outputs, output_count, "outputs"),
+                            {static_cast<std::byte*>(workspace), workspace_bytes});
+    Resources resources{checked_executor(executor), {}};
+    const auto is_empty = [](const auto& port) { return element_count(port.shape) == 0; };
+    if (std::ranges::all_of(op->outputs(), is_empty)) return;
+
+    Buffer allocated;
+    if (const size_t least = op->workspace_bytes(1); workspace != nullptr) {
+      CONVLET_REQUIRE(workspace_bytes >= with_alignment_slack(least),
+                      "workspace_bytes is %zu; expected at least %zu", workspace_bytes,
+                      with_alignment_slack(least));
+      if (std::align(kCacheLineBytes, 0, workspace, workspace_bytes) != nullptr) {
+        resources.workspace = {static_cast<std::byte*>(workspace), workspace_bytes};
+      }
+    } else if (least != 0) {
+      const size_t bytes = op->workspace_bytes(resources.executor.threads);
+      allocated = make_buffer(op->context().allocator, bytes);
+      resources.workspace = {allocated.get(), bytes};
+    }
+    op->run(inputs, outputs, resources);
+  });
+}
+
+convlet_status convlet_clone(const convlet_operator* op, convlet_operator** out) {
+  return enter([&] {
+    required(out, "out") = nullptr;
+    *out = required(op, "op").clone().release();
+  });
+}
+
+void convlet_destroy(convlet_operator* op) {
+  if (op != nullptr) Deleter{op->context().allocator}(op);
+}

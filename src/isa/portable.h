@@ -1,0 +1,11 @@
+// Four lanes, lowered by the compiler to whatever the architecture's baseline has.
+#pragma once
+
+#include "isa/vector_type.h"
+
+namespace convlet::CONVLET_TARGET {
+
+inline constexpr size_t kLanes = 4;
+inline constexpr size_t kRegisters = 16;
+
+}  // namespace convlet::CONVLET_TARGET

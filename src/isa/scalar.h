@@ -1,0 +1,11 @@
+// One lane: no SIMD at all.
+#pragma once
+
+#include "isa/vector_type.h"
+
+namespace convlet::CONVLET_TARGET {
+
+inline constexpr size_t kLanes = 1;
+inline constexpr size_t kRegisters = 16;
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,217 @@
+// The operations that kernels are written in. Each is a portable template, which the target's
+// header overrides with a plain overload where an intrinsic does better.
+#pragma once
+
+#include <initializer_list>
+
+#include CONVLET_TARGET_HEADER  // defines kLanes, of 32 bits, and kRegisters
+#include "base/cpu.h"
+#include "base/half.h"
+#include "isa/vector_type.h"
+
+namespace convlet::CONVLET_TARGET {
+
+inline constexpr Target kTarget = Target::CONVLET_TARGET;
+
+// Whole registers.
+using F32 = Vec<float, kLanes>;
+using I32 = Vec<int32_t, kLanes>;
+using U32 = Vec<uint32_t, kLanes>;
+using I16 = Vec<int16_t, 2 * kLanes>;
+using I8 = Vec<int8_t, 4 * kLanes>;
+
+// ---- Partial vectors: these touch only `bytes` bytes, at most a vector's ----
+
+template <class Bytes>
+CONVLET_INLINE Bytes load_bytes(Bytes /*type*/, const std::byte* source, size_t bytes) {
+  if constexpr (sizeof(Bytes) <= 8) {
+    uint64_t bits = 0;
+    if (bytes >= 4) {  // two loads that overlap
+      bits = load<uint32_t>(source) | uint64_t{load<uint32_t>(source + bytes - 4)}
+                                          << 8 * (bytes - 4);
+    } else if (bytes != 0) {
+      for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
+        bits |= static_cast<uint64_t>(source[i]) << 8 * i;
+      }
+    }
+    return load<Bytes>(&bits);
+  } else {
+    constexpr size_t kHalf = sizeof(Bytes) / 2;
+    using HalfBytes = Vec<uint8_t, kHalf>;
+    const size_t skipped = bytes > kHalf ? kHalf : 0;
+    const HalfBytes rest = load_bytes(HalfBytes{}, source + skipped, bytes - skipped);
+    return skipped != 0 ? join(load<HalfBytes>(source), rest) : join(rest, HalfBytes{});
+  }
+}
+
+template <class Bytes>
+CONVLET_INLINE void store_bytes(std::byte* destination, Bytes value, size_t bytes) {
+  if constexpr (sizeof(Bytes) <= 8) {
+    uint64_t bits = 0;
+    store(&bits, value);
+    if (bytes >= 4) {
+      store(destination, static_cast<uint32_t>(bits));
+      store(destination + bytes - 4, static_cast<uint32_t>(bits >> 8 * (bytes - 4)));
+    } else if (bytes != 0) {
+      for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
+        destination[i] = static_cast<std::byte>(bits >> 8 * i);
+      }
+    }
+  } else {
+    constexpr size_t kHalf = sizeof(Bytes) / 2;
+    auto rest = part<2, 0>(value);
+    if (bytes > kHalf) {
+      store(destination, rest);
+      rest = part<2, 1>(value);
+      destination += kHalf;
+      bytes -= kHalf;
+    }
+    store_bytes(destination, rest, bytes);
+  }
+}
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+// The first `count` lanes, and zeros.
+template <class V>
+CONVLET_INLINE V load_first(const void* source, size_t count) {
+  return as<V>(load_bytes(Vec<uint8_t, sizeof(V)>{}, static_cast<const std::byte*>(source),
+                          count * sizeof(Lane<V>)));
+}
+
+template <class V>
+CONVLET_INLINE void store_first(void* destination, V value, size_t count) {
+  store_bytes(static_cast<std::byte*>(destination), as<Vec<uint8_t, sizeof(V)>>(value),
+              count * sizeof(Lane<V>));
+}
+
+// ---- Conversions ----
+
+template <class To, class From>
+CONVLET_INLINE To convert_to(To /*type*/, From value) {
+  if constexpr (std::is_same_v<To, F32> && sizeof(Lane<From>) < 4) {
+    return __builtin_convertvector(convert_to(I32{}, value), F32);
+  } else {
+    return __builtin_convertvector(value, To);
+  }
+}
+
+// Lane by lane, as static_cast does.
+template <class To, class From>
+CONVLET_INLINE To convert(From value) {
+  return convert_to(To{}, value);
+}
+
+template <class Bits>
+CONVLET_INLINE Vec<float, kLanesOf<Bits>> halves_to_floats(Bits halves) {
+  Vec<float, kLanesOf<Bits>> floats{};
+  for (size_t i = 0; i < kLanesOf<Bits>; ++i) floats[i] = to_float(Half{halves[i]});
+  return floats;
+}
+
+template <class Floats>
+CONVLET_INLINE Vec<uint16_t, kLanesOf<Floats>> floats_to_halves(Floats floats) {
+  Vec<uint16_t, kLanesOf<Floats>> halves{};
+  for (size_t i = 0; i < kLanesOf<Floats>; ++i) {
+    halves[i] = static_cast<uint16_t>(to_half(floats[i]));
+  }
+  return halves;
+}
+
+// Loads V's number of lanes, or the first `count` of them, and converts each.
+template <class V, class T, class... Count>
+CONVLET_INLINE V load_as(const T* source, Count... count) {
+  constexpr bool kIsHalf = std::is_same_v<T, Half>;
+  using Stored = Vec<std::conditional_t<kIsHalf, uint16_t, T>, kLanesOf<V>>;
+  Stored stored;
+  if constexpr (sizeof...(count) == 0) {
+    stored = load<Stored>(source);
+  } else {
+    stored = load_first<Stored>(source, count...);
+  }
+  if constexpr (kIsHalf) {
+    return halves_to_floats(stored);
+  } else {
+    return convert<V>(stored);
+  }
+}
+
+// ---- Arithmetic ----
+
+// a * b + c, with one rounding or two.
+template <class V>
+CONVLET_INLINE V multiply_add(V a, V b, V c) {
+  return a * b + c;
+}
+
+// A NaN in `value` survives both.
+template <class V>
+CONVLET_INLINE V at_least(V value, V limit) {
+  return limit > value ? limit : value;
+}
+
+template <class V>
+CONVLET_INLINE V at_most(V value, V limit) {
+  return limit < value ? limit : value;
+}
+
+// Ties to even. A value below 2^31 but beyond +-2^22 gives some integer as far out, on its side.
+template <class Floats>
+CONVLET_INLINE Vec<int32_t, kLanesOf<Floats>> round_to_int(Floats value) {
+  using Ints = Vec<int32_t, kLanesOf<Floats>>;
+  const auto limit = splat<Floats>(0x1p22F);
+  const auto magic = splat<Floats>(0x1.8p23F);  // adding it leaves the integer in the low bits
+  return as<Ints>(at_most(at_least(value, -limit), limit) + magic) - as<Ints>(magic);
+}
+
+template <class Ints>
+CONVLET_INLINE Ints absolute(Ints value) {
+  return value < 0 ? -value : value;
+}
+
+// -magnitude where `sign` is negative. `magnitude` is 0 wherever `sign` is.
+template <class Ints>
+CONVLET_INLINE Ints with_sign_of(Ints magnitude, Ints sign) {
+  return sign < 0 ? -magnitude : magnitude;
+}
+
+// (a * b + 2^30) >> 31, for b >= 0.
+template <class Ints>
+CONVLET_INLINE Ints doubling_high_multiply(Ints a, Ints b) {
+  using Wide = Vec<int64_t, kLanesOf<Ints>>;
+  return convert<Ints>((convert<Wide>(a) * convert<Wide>(b) + (1 << 30)) >> 31);
+}
+
+template <class Narrow, class Ints>
+CONVLET_INLINE Vec<Narrow, kLanesOf<Ints>> saturate_to(Ints value) {
+  constexpr int32_t kMax = (1 << (8 * sizeof(Narrow) - 1)) - 1;
+  return convert<Vec<Narrow, kLanesOf<Ints>>>(
+      at_most(at_least(value, splat<Ints>(-kMax - 1)), splat<Ints>(kMax)));
+}
+
+// The lanes of `a`, then those of `b`, saturated to int16.
+template <class Ints>
+CONVLET_INLINE Vec<int16_t, 2 * kLanesOf<Ints>> pack_words(Ints a, Ints b) {
+  return join(saturate_to<int16_t>(a), saturate_to<int16_t>(b));
+}
+
+// The lanes of all four in order, plus `offset` (one small value in every lane), saturated to int8.
+template <class Ints, class Words>
+CONVLET_INLINE Vec<int8_t, 4 * kLanesOf<Ints>> pack_bytes(Ints a, Ints b, Ints c, Ints d,
+                                                          Words offset) {
+  const auto pack = [&](Words words) {
+    const auto limit = splat<Words>(1 << 14);
+    return saturate_to<int8_t>(at_most(at_least(words, -limit), limit) + offset);
+  };
+  return join(pack(pack_words(a, b)), pack(pack_words(c, d)));
+}
+
+// Lane i is value[index[i]].
+template <class V, class Ints>
+CONVLET_INLINE V permute(V value, Ints index) {
+  V result{};
+  for (size_t i = 0; i < kLanesOf<V>; ++i) result[i] = value[index[i]];
+  return result;
+}
+
+}  // namespace convlet::CONVLET_TARGET

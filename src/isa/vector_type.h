@@ -1,0 +1,87 @@
+// Vectors are the compiler's own, so that operators, comparisons and shuffles need no wrapper.
+// Everything under isa/ and kernels/ that holds instructions lives in the namespace of the target
+// that it is compiled for: the linker must never merge two targets' copies.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#define CONVLET_INLINE [[gnu::always_inline]] inline
+// For loops with a constant count over values that must stay in registers.
+#define CONVLET_UNROLL _Pragma("GCC unroll 32")
+
+namespace convlet::CONVLET_TARGET {
+
+template <class T, size_t kCount>
+struct VectorOf {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops this attribute from an alias.
+  typedef T Type __attribute__((vector_size(kCount * sizeof(T))));
+};
+
+template <class T, size_t kCount>
+using Vec = typename VectorOf<T, kCount>::Type;
+
+template <class V>
+using Lane = std::remove_cvref_t<decltype(std::declval<V&>()[0])>;
+
+template <class V>
+inline constexpr size_t kLanesOf = sizeof(V) / sizeof(Lane<V>);
+
+// The same bits as another type.
+template <class To, class From>
+CONVLET_INLINE To as(From value) {
+  return __builtin_bit_cast(To, value);
+}
+
+// Subtracting zero keeps a negative zero, which adding would not.
+template <class V>
+CONVLET_INLINE V splat(Lane<V> value) {
+  return value - V{};
+}
+
+template <class V>
+CONVLET_INLINE V load(const void* source) {
+  V value;
+  __builtin_memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class V>
+CONVLET_INLINE void store(void* destination, V value) {
+  __builtin_memcpy(destination, &value, sizeof value);
+}
+
+// The lanes that `kIndex(lane)` picks from `a` followed by `b`.
+template <size_t kCount, auto kIndex, class V, size_t... kLane>
+CONVLET_INLINE auto shuffle(V a, V b, std::index_sequence<kLane...> /*lanes*/ = {}) {
+  if constexpr (sizeof...(kLane) == 0) {
+    return shuffle<kCount, kIndex>(a, b, std::make_index_sequence<kCount>());
+  } else if constexpr (kCount == 1) {
+    return Vec<Lane<V>, 1>{kIndex(0) < kLanesOf<V> ? a[kIndex(0) % kLanesOf<V>]
+                                                   : b[kIndex(0) % kLanesOf<V>]};
+  } else {
+    return __builtin_shufflevector(a, b, kIndex(kLane)...);
+  }
+}
+
+template <size_t kFirst, size_t kStep = 1>
+constexpr size_t counting(size_t lane) {
+  return kFirst + lane * kStep;
+}
+
+// Part `kPart` of `kParts` equal ones.
+template <size_t kParts, size_t kPart, class V>
+CONVLET_INLINE auto part(V value) {
+  constexpr size_t kCount = kLanesOf<V> / kParts;
+  return shuffle<kCount, counting<kPart * kCount>>(value, value);
+}
+
+template <class V>
+CONVLET_INLINE auto join(V low, V high) {
+  return shuffle<2 * kLanesOf<V>, counting<0>>(low, high);
+}
+
+}  // namespace convlet::CONVLET_TARGET

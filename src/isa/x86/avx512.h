@@ -1,0 +1,103 @@
+// AVX-512 F, BW, DQ and VL.
+#pragma once
+
+#include "isa/x86/common.h"
+
+namespace convlet::CONVLET_TARGET {
+
+inline constexpr size_t kLanes = 16;
+inline constexpr size_t kRegisters = 32;
+
+using F32 = Vec<float, kLanes>;
+using I32 = Vec<int32_t, kLanes>;
+using I16 = Vec<int16_t, 2 * kLanes>;
+using I8 = Vec<int8_t, 4 * kLanes>;
+
+CONVLET_INLINE uint64_t first_bits(size_t count) {
+  return count < 64 ? (uint64_t{1} << count) - 1 : ~uint64_t{0};
+}
+
+using Bytes16 = Vec<uint8_t, 16>;
+using Bytes32 = Vec<uint8_t, 32>;
+using Bytes64 = Vec<uint8_t, 64>;
+
+CONVLET_INLINE Bytes16 load_bytes(Bytes16 /*type*/, const std::byte* source, size_t bytes) {
+  return as<Bytes16>(_mm_maskz_loadu_epi8(first_bits(bytes), source));
+}
+CONVLET_INLINE Bytes32 load_bytes(Bytes32 /*type*/, const std::byte* source, size_t bytes) {
+  return as<Bytes32>(_mm256_maskz_loadu_epi8(first_bits(bytes), source));
+}
+CONVLET_INLINE Bytes64 load_bytes(Bytes64 /*type*/, const std::byte* source, size_t bytes) {
+  return as<Bytes64>(_mm512_maskz_loadu_epi8(first_bits(bytes), source));
+}
+CONVLET_INLINE void store_bytes(std::byte* destination, Bytes16 value, size_t bytes) {
+  _mm_mask_storeu_epi8(destination, first_bits(bytes), raw(value));
+}
+CONVLET_INLINE void store_bytes(std::byte* destination, Bytes32 value, size_t bytes) {
+  _mm256_mask_storeu_epi8(destination, first_bits(bytes), raw(value));
+}
+CONVLET_INLINE void store_bytes(std::byte* destination, Bytes64 value, size_t bytes) {
+  _mm512_mask_storeu_epi8(destination, first_bits(bytes), raw(value));
+}
+
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int8_t, 16> v) {
+  return as<I32>(_mm512_cvtepi8_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint8_t, 16> v) {
+  return as<I32>(_mm512_cvtepu8_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int16_t, 16> v) {
+  return as<I32>(_mm512_cvtepi16_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint16_t, 16> v) {
+  return as<I32>(_mm512_cvtepu16_epi32(raw(v)));
+}
+CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<int8_t, 32> v) {
+  return as<I16>(_mm512_cvtepi8_epi16(raw(v)));
+}
+CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<uint8_t, 32> v) {
+  return as<I16>(_mm512_cvtepu8_epi16(raw(v)));
+}
+
+CONVLET_INLINE F32 halves_to_floats(Vec<uint16_t, 16> halves) {
+  return _mm512_cvtph_ps(raw(halves));
+}
+CONVLET_INLINE Vec<uint16_t, 16> floats_to_halves(F32 floats) {
+  return as<Vec<uint16_t, 16>>(_mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+}
+
+CONVLET_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm512_fmadd_ps(a, b, c); }
+CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return _mm512_max_ps(limit, value); }
+CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return _mm512_min_ps(limit, value); }
+CONVLET_INLINE I32 round_to_int(F32 value) { return as<I32>(_mm512_cvtps_epi32(value)); }
+CONVLET_INLINE I32 absolute(I32 value) { return as<I32>(_mm512_abs_epi32(raw(value))); }
+
+CONVLET_INLINE I32 doubling_high_multiply(I32 a, I32 b) {
+  const __m512i even = _mm512_mul_epi32(raw(a), raw(b)) + (1 << 30);
+  const __m512i odd =
+      _mm512_mul_epi32(_mm512_srli_epi64(raw(a), 32), _mm512_srli_epi64(raw(b), 32)) + (1 << 30);
+  return as<I32>(_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), odd + odd));
+}
+
+CONVLET_INLINE I32 permute(I32 value, I32 index) {
+  return as<I32>(_mm512_permutexvar_epi32(raw(index), raw(value)));
+}
+
+// The packs work within 128-bit quarters, and one permutation restores the order.
+CONVLET_INLINE I16 pack_words(I32 a, I32 b) {
+  return as<I16>(permute(as<I32>(_mm512_packs_epi32(raw(a), raw(b))),
+                         I32{0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}));
+}
+
+CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
+  const __m512i bytes =
+      _mm512_packs_epi16(_mm512_adds_epi16(_mm512_packs_epi32(raw(a), raw(b)), raw(offset)),
+                         _mm512_adds_epi16(_mm512_packs_epi32(raw(c), raw(d)), raw(offset)));
+  return as<I8>(permute(as<I32>(bytes), I32{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}));
+}
+
+CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) {
+  return as<I32>(_mm512_madd_epi16(raw(a), raw(b)));
+}
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,63 @@
+// SSE4.1.
+#pragma once
+
+#include "isa/x86/common.h"
+
+namespace convlet::CONVLET_TARGET {
+
+inline constexpr size_t kLanes = 4;
+inline constexpr size_t kRegisters = 16;
+
+using F32 = Vec<float, kLanes>;
+using I32 = Vec<int32_t, kLanes>;
+using I16 = Vec<int16_t, 2 * kLanes>;
+using I8 = Vec<int8_t, 4 * kLanes>;
+
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int8_t, 4> v) {
+  return as<I32>(_mm_cvtepi8_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint8_t, 4> v) {
+  return as<I32>(_mm_cvtepu8_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int16_t, 4> v) {
+  return as<I32>(_mm_cvtepi16_epi32(raw(v)));
+}
+CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint16_t, 4> v) {
+  return as<I32>(_mm_cvtepu16_epi32(raw(v)));
+}
+CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<int8_t, 8> v) {
+  return as<I16>(_mm_cvtepi8_epi16(raw(v)));
+}
+CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<uint8_t, 8> v) {
+  return as<I16>(_mm_cvtepu8_epi16(raw(v)));
+}
+
+CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return _mm_max_ps(limit, value); }
+CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return _mm_min_ps(limit, value); }
+CONVLET_INLINE I32 round_to_int(F32 value) { return as<I32>(_mm_cvtps_epi32(value)); }
+CONVLET_INLINE I32 absolute(I32 value) { return as<I32>(_mm_abs_epi32(raw(value))); }
+CONVLET_INLINE I32 with_sign_of(I32 magnitude, I32 sign) {
+  return as<I32>(_mm_sign_epi32(raw(magnitude), raw(sign)));
+}
+
+CONVLET_INLINE I32 doubling_high_multiply(I32 a, I32 b) {
+  const __m128i even = _mm_mul_epi32(raw(a), raw(b)) + (1 << 30);
+  const __m128i odd =
+      _mm_mul_epi32(_mm_srli_epi64(raw(a), 32), _mm_srli_epi64(raw(b), 32)) + (1 << 30);
+  return as<I32>(_mm_blend_epi16(_mm_srli_epi64(even, 31), odd + odd, 0xCC));
+}
+
+CONVLET_INLINE I16 pack_words(I32 a, I32 b) { return as<I16>(_mm_packs_epi32(raw(a), raw(b))); }
+
+CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
+  return as<I8>(_mm_packs_epi16(_mm_adds_epi16(_mm_packs_epi32(raw(a), raw(b)), raw(offset)),
+                                _mm_adds_epi16(_mm_packs_epi32(raw(c), raw(d)), raw(offset))));
+}
+
+CONVLET_INLINE I32 permute(I32 value, I32 index) {
+  return as<I32>(_mm_shuffle_epi8(raw(value), raw(index * 0x04040404 + 0x03020100)));
+}
+
+CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) { return as<I32>(_mm_madd_epi16(raw(a), raw(b))); }
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,109 @@
+#include "operators/operator.h"
+
+#include <cstdarg>
+#include <cstdio>
+
+#include "base/error.h"
+#include "spec/types.h"
+
+using convlet::element_bytes;
+using convlet::Layout;
+using convlet::Shape;
+using convlet::TensorName;
+
+namespace {
+
+uintptr_t address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+template <class Buffer>
+void check_buffer(const Buffer& buffer, const Layout& layout, convlet_dtype dtype, TensorName name,
+                  std::span<const std::byte> workspace) {
+  if (layout.extent_bytes() == 0) return;
+  const uintptr_t first = address(buffer.data);
+  CONVLET_REQUIRE(first != 0, "%s[%zu].data is NULL", name.list, name.index);
+  CONVLET_REQUIRE((first & (element_bytes(dtype) - 1)) == 0,
+                  "%s[%zu].data is not aligned to its %zu-byte elements", name.list, name.index,
+                  element_bytes(dtype));
+  layout.check_fits(buffer.bytes, name);
+  CONVLET_REQUIRE(workspace.empty() || (first - address(workspace.data()) >= workspace.size() &&
+                                        address(workspace.data()) - first >= layout.extent_bytes()),
+                  "workspace overlaps %s[%zu]", name.list, name.index);
+}
+
+}  // namespace
+
+convlet_operator::convlet_operator(const convlet::Context& context,
+                                   std::span<const convlet_type> input_types,
+                                   std::span<const convlet_type> output_types)
+    : context_(context),
+      inputs_(input_types.size(), context.allocator),
+      outputs_(output_types.size(), context.allocator) {
+  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].type = input_types[i];
+  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i].type = output_types[i];
+}
+
+convlet_operator::convlet_operator(const convlet_operator& other)
+    : context_(other.context_), inputs_(other.inputs_), outputs_(other.outputs_) {}
+
+void convlet_operator::setup(std::span<const Shape> shapes) {
+  ready_ = false;
+  CONVLET_REQUIRE(shapes.size() == inputs_.size(), "input_count is %zu; expected %zu",
+                  shapes.size(), inputs_.size());
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    convlet::check_shape(shapes[i], element_bytes(inputs_[i].type.dtype), {"inputs", i});
+    inputs_[i].shape = shapes[i];
+  }
+  plan();
+  ready_ = true;
+}
+
+void convlet_operator::require_setup() const {
+  if (!ready_) convlet::fail(CONVLET_INVALID_STATE, "the operator has had no successful setup");
+}
+
+void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
+                                     std::span<const convlet_output> outputs,
+                                     std::span<const std::byte> workspace) const {
+  CONVLET_REQUIRE(inputs.size() == inputs_.size(), "input_count is %zu; expected %zu",
+                  inputs.size(), inputs_.size());
+  CONVLET_REQUIRE(outputs.size() == outputs_.size(), "output_count is %zu; expected %zu",
+                  outputs.size(), outputs_.size());
+  for (size_t o = 0; o < outputs.size(); ++o) {
+    const Layout layout = output_layout(o, outputs[o].strides);
+    const uintptr_t first = address(outputs[o].data);
+    check_buffer(outputs[o], layout, outputs_[o].type.dtype, {"outputs", o}, workspace);
+    if (outputs[o].strides != nullptr) layout.check_distinct({"outputs", o});
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Layout source = input_layout(i, inputs[i].strides);
+      if (o == 0) check_buffer(inputs[i], source, inputs_[i].type.dtype, {"inputs", i}, workspace);
+      CONVLET_REQUIRE((address(inputs[i].data) == first && works_in_place() && source == layout) ||
+                          Layout::disjoint(source, address(inputs[i].data), layout, first),
+                      "outputs[%zu] overlaps inputs[%zu]", o, i);
+    }
+    for (size_t i = 0; i < o; ++i) {
+      CONVLET_REQUIRE(Layout::disjoint(output_layout(i, outputs[i].strides),
+                                       address(outputs[i].data), layout, first),
+                      "outputs[%zu] overlaps outputs[%zu]", o, i);
+    }
+  }
+}
+
+Layout convlet_operator::input_layout(size_t index, const size_t* strides) const {
+  return {inputs_[index].shape, element_bytes(inputs_[index].type.dtype), strides};
+}
+
+Layout convlet_operator::output_layout(size_t index, const size_t* strides) const {
+  return {outputs_[index].shape, element_bytes(outputs_[index].type.dtype), strides};
+}
+
+void convlet_operator::set_output_shape(size_t index, const Shape& shape) {
+  convlet::check_shape(shape, element_bytes(outputs_[index].type.dtype), {"outputs", index});
+  outputs_[index].shape = shape;
+}
+
+void convlet_operator::set_kernel_name(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(kernel_name_, sizeof kernel_name_, format, arguments);
+  va_end(arguments);
+}

@@ -1,0 +1,49 @@
+// Descriptors come from C, and from programs built against older or newer headers.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+
+#include "base/error.h"
+
+namespace convlet {
+
+// The body of an init function. Bytes that this version does not know become zero.
+template <class Descriptor>
+void init_descriptor(Descriptor* desc, size_t struct_size, Descriptor defaults) {
+  if (desc == nullptr) return;
+  defaults.struct_size = struct_size;
+  std::memset(desc, 0, struct_size);
+  std::memcpy(desc, &defaults, std::min(struct_size, sizeof defaults));
+}
+
+// A copy of the caller's descriptor. One from a newer header is fine if its new fields are zero.
+template <class Descriptor>
+Descriptor read_descriptor(const Descriptor* desc) {
+  constexpr size_t kMaxBytes = 4096;
+  CONVLET_REQUIRE(desc != nullptr, "desc is NULL");
+  CONVLET_REQUIRE(desc->struct_size >= sizeof *desc && desc->struct_size <= kMaxBytes,
+                  "struct_size is %zu; expected %zu, as the descriptor's init function sets it",
+                  desc->struct_size, sizeof *desc);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(desc);
+  if (std::any_of(bytes + sizeof *desc, bytes + desc->struct_size, std::identity())) {
+    fail(CONVLET_UNSUPPORTED, "struct_size is %zu, with fields set past the %zu bytes known here",
+         desc->struct_size, sizeof *desc);
+  }
+  return *desc;
+}
+
+// C lets an enum hold any integer and C++ does not, so this reads the bytes.
+template <class Enum>
+void check_enum(const Enum& field, const char* name, Enum first, Enum last) {
+  static_assert(sizeof field == sizeof(int32_t));
+  int32_t value = 0;
+  std::memcpy(&value, &field, sizeof value);
+  CONVLET_REQUIRE(value >= static_cast<int32_t>(first) && value <= static_cast<int32_t>(last),
+                  "%s is %d; expected %d to %d", name, value, static_cast<int>(first),
+                  static_cast<int>(last));
+}
+
+}  // namespace convlet

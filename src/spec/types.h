@@ -1,0 +1,40 @@
+// Element types.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "convlet.h"
+
+namespace convlet {
+
+inline constexpr convlet_type kDefaultType = {CONVLET_F32, 1.0F, 0};
+
+struct IntegerRange {
+  int32_t min;
+  int32_t max;
+};
+
+constexpr bool is_float(convlet_dtype dtype) { return dtype <= CONVLET_F16; }
+constexpr bool is_quantized(convlet_dtype dtype) {
+  return dtype >= CONVLET_QU8 && dtype <= CONVLET_QS16;
+}
+constexpr bool is_quantized_byte(convlet_dtype dtype) {
+  return dtype == CONVLET_QU8 || dtype == CONVLET_QS8;
+}
+
+size_t element_bytes(convlet_dtype dtype);
+const char* dtype_name(convlet_dtype dtype);
+// What a quantized or integer dtype can store.
+IntegerRange stored_range(convlet_dtype dtype);
+
+// These name the descriptor's `field` when they fail.
+void check_dtype(const convlet_type& type, const char* field);
+void check_scale(float scale, const char* field);
+void check_zero_point(int32_t zero_point, convlet_dtype dtype, const char* field);
+// All three. Returns the type with a scale of 1 unless it is quantized.
+convlet_type checked_type(const convlet_type& type, const char* field);
+
+void check_clamp(double output_min, double output_max);
+
+}  // namespace convlet
