@@ -170,9 +170,9 @@ CONVLET_API const char* convlet_kernel_name(const convlet_operator* op);
  * pay off and as the workspace has room for; a NULL executor is the calling thread. The result
  * depends on neither.
  *
- * Inputs may overlap each other. An add or multiply may write over an input that has the output's
- * address, shape, strides and element size. An output may take other channels of an input's strided
- * buffer. Any other overlap is refused. */
+ * Inputs may overlap each other. An add, multiply, unary or softmax may write over an input that
+ * has the output's address, shape, strides and element size. An output may take other channels of
+ * an input's strided buffer. Any other overlap is refused. */
 CONVLET_API convlet_status convlet_run(const convlet_operator* op, const convlet_input* inputs,
                                        size_t input_count, const convlet_output* outputs,
                                        size_t output_count, void* workspace, size_t workspace_bytes,
@@ -301,6 +301,189 @@ CONVLET_API convlet_status convlet_create_add(const convlet_context* context,
 CONVLET_API convlet_status convlet_create_multiply(const convlet_context* context,
                                                    const convlet_binary_desc* desc,
                                                    convlet_operator** out);
+
+/* ---- Pooling ---- */
+
+typedef enum { CONVLET_POOLING_MAX = 0, CONVLET_POOLING_AVERAGE = 1 } convlet_pooling_kind;
+
+/* One NHWC input and one NHWC output, with any number of channels. Both are f32 (the default), both
+ * f16, or each qu8 or qs8 with a scale and zero point of its own. Padding never wins a maximum, and
+ * a NaN always does. Each window must hold a pixel of the input. */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  convlet_pooling_kind kind;
+
+  /* These three are 0 (the default) or 1. */
+  /* The window is the whole image and the output Nx1x1xC. No other field of the window applies. */
+  uint32_t global;
+  /* Explicit padding: the output size is rounded up, so the last window may hang over the padding's
+   * end, unless it would start past the input. */
+  uint32_t ceil_mode;
+  /* Average: the padding counts as zeros. What hangs over its end never counts. */
+  uint32_t count_padding;
+
+  /* 1 (the default) or more. */
+  size_t kernel_height;
+  size_t kernel_width;
+  size_t stride_height;
+  size_t stride_width;
+  size_t dilation_height;
+  size_t dilation_width;
+
+  convlet_padding padding;
+  uint32_t reserved; /* 0 */
+  size_t pad_top;
+  size_t pad_right;
+  size_t pad_bottom;
+  size_t pad_left;
+
+  /* A clamp in real units. Default: -inf and +inf. */
+  double output_min;
+  double output_max;
+} convlet_pooling_desc;
+
+CONVLET_API void convlet_init_pooling_desc(convlet_pooling_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_pooling(const convlet_context* context,
+                                                  const convlet_pooling_desc* desc,
+                                                  convlet_operator** out);
+
+/* ---- Softmax ---- */
+
+/* exp(beta * x) / sum(exp(beta * x)) along the last axis of one input of rank 1 to 8. Each type is
+ * f32 (the default), f16, qu8, qs8 or qs16. No finite logits overflow, and -inf gives 0. A row with
+ * a NaN, with +inf or with only -inf is all NaN. The output may lie on the input. */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  float beta;        /* positive; default 1 */
+  uint32_t reserved; /* 0 */
+} convlet_softmax_desc;
+
+CONVLET_API void convlet_init_softmax_desc(convlet_softmax_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_softmax(const convlet_context* context,
+                                                  const convlet_softmax_desc* desc,
+                                                  convlet_operator** out);
+
+/* ---- Activations and conversions ---- */
+
+typedef enum {
+  CONVLET_UNARY_IDENTITY = 0,     /* x: only the clamp and the conversion */
+  CONVLET_UNARY_LEAKY_RELU = 1,   /* x < 0 ? alpha * x : x */
+  CONVLET_UNARY_SIGMOID = 2,      /* 1 / (1 + exp(-x)) */
+  CONVLET_UNARY_HARD_SIGMOID = 3, /* alpha * x + beta, held within 0 and 1 */
+  CONVLET_UNARY_HARD_SWISH = 4,   /* x * (x / 6 + 0.5, held within 0 and 1) */
+  CONVLET_UNARY_SILU = 5          /* x * sigmoid(x) */
+} convlet_unary_function;
+
+/* One input of rank 0 to 8. Each element's real value goes through the function and the clamp, and
+ * is stored in the output's type. Each type is f32 (the default), f16, qu8, qs8 or qs16, so the
+ * identity quantizes, dequantizes, requantizes, or with an output_min of 0 is ReLU. Quantizing
+ * rounds ties to even, saturates, and turns NaN into the zero point. The output may lie on an input
+ * of the same element size. */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  convlet_unary_function function;
+  /* Finite; default 0. PyTorch's hard sigmoid has an alpha of 1/6 and a beta of 0.5. */
+  float alpha;
+  float beta;
+  uint32_t reserved; /* 0 */
+  /* A clamp in real units. Default: -inf and +inf. */
+  double output_min;
+  double output_max;
+} convlet_unary_desc;
+
+CONVLET_API void convlet_init_unary_desc(convlet_unary_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_unary(const convlet_context* context,
+                                                const convlet_unary_desc* desc,
+                                                convlet_operator** out);
+
+/* ---- Resize ---- */
+
+typedef enum { CONVLET_RESIZE_NEAREST = 0, CONVLET_RESIZE_BILINEAR = 1 } convlet_resize_method;
+
+/* Where output pixel x lies in the input. `scale` is the descriptor's, or else output / input. */
+typedef enum {
+  CONVLET_COORDINATES_HALF_PIXEL = 0,        /* (x + 0.5) / scale - 0.5 */
+  CONVLET_COORDINATES_ALIGN_CORNERS = 1,     /* x * (input - 1) / (output - 1); 0 for one output */
+  CONVLET_COORDINATES_ASYMMETRIC = 2,        /* x / scale */
+  CONVLET_COORDINATES_PYTORCH_HALF_PIXEL = 3 /* ONNX's: as HALF_PIXEL, but 0 for one output */
+} convlet_coordinates;
+
+/* Which pixel is nearest to a coordinate. PyTorch's "nearest" and LiteRT's default are ASYMMETRIC
+ * with FLOOR; "nearest-exact" and LiteRT's other two modes use HALF_UP. */
+typedef enum {
+  CONVLET_NEAREST_HALF_UP = 0,
+  CONVLET_NEAREST_HALF_DOWN = 1, /* ONNX's default */
+  CONVLET_NEAREST_FLOOR = 2,
+  CONVLET_NEAREST_CEIL = 3
+} convlet_nearest_rounding;
+
+/* Changes the height and width of one NHWC input. Coordinates outside it take the edge's pixel, and
+ * shrinking does not antialias. */
+typedef struct {
+  size_t struct_size;
+  convlet_type type; /* of input and output; default f32. Bilinear takes f32, f16, qu8 or qs8. */
+  convlet_resize_method method;
+  convlet_coordinates coordinates;
+  convlet_nearest_rounding nearest_rounding;
+  /* Set either both sizes, or both scales for an output of floor(input * scale). Default: 0. */
+  size_t output_height;
+  size_t output_width;
+  float scale_height;
+  float scale_width;
+} convlet_resize_desc;
+
+CONVLET_API void convlet_init_resize_desc(convlet_resize_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_resize(const convlet_context* context,
+                                                 const convlet_resize_desc* desc,
+                                                 convlet_operator** out);
+
+/* ---- Concatenate ---- */
+
+/* Joins inputs that differ only in their size along `axis`, which may be 0. */
+typedef struct {
+  size_t struct_size;
+  size_t input_count; /* 1 or more; default 2 */
+  size_t axis;        /* 0 (the default) is the outermost; NHWC's channels are 3 */
+  /* One for each input, or NULL if all have the output's type; create copies them. A float or
+   * quantized input of another type is converted as by CONVLET_UNARY_IDENTITY. */
+  const convlet_type* input_types;
+  convlet_type output; /* any dtype; default f32 */
+  uint32_t reserved;   /* 0 */
+} convlet_concatenate_desc;
+
+CONVLET_API void convlet_init_concatenate_desc(convlet_concatenate_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_concatenate(const convlet_context* context,
+                                                      const convlet_concatenate_desc* desc,
+                                                      convlet_operator** out);
+
+/* ---- Transpose ---- */
+
+/* The output's dimension i is the input's dimension permutation[i]: NCHW to NHWC is {0, 2, 3, 1},
+ * and back is {0, 3, 1, 2}. */
+typedef struct {
+  size_t struct_size;
+  convlet_type type; /* of input and output; any dtype; default f32 */
+  uint32_t reserved; /* 0 */
+  size_t rank;
+  size_t permutation[CONVLET_MAX_RANK]; /* entries past `rank` are 0 */
+} convlet_transpose_desc;
+
+CONVLET_API void convlet_init_transpose_desc(convlet_transpose_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_transpose(const convlet_context* context,
+                                                    const convlet_transpose_desc* desc,
+                                                    convlet_operator** out);
 
 #ifdef __cplusplus
 }
