@@ -1,0 +1,11 @@
+find_package(benchmark REQUIRED)
+
+add_library(convlet_bench_harness STATIC harness.cc layers.cc)
+target_compile_definitions(convlet_bench_harness
+                           PRIVATE CONVLET_LAYERS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/layers.txt")
+target_link_libraries(convlet_bench_harness
+                      PUBLIC convlet::convlet benchmark::benchmark convlet_warnings
+                      PRIVATE fp16::fp16 pthreadpool::pthreadpool)
+
+add_executable(bench_operators operators.cc)
+target_link_libraries(bench_operators PRIVATE convlet_bench_harness)
