@@ -1,0 +1,219 @@
+"""Convlet, through its C interface. The timed loops are native, so nothing is subtracted.
+
+Options: `library`, `loops` (native/convlet_loops.cc), and perhaps `algorithm` and `costs`.
+"""
+
+import ctypes
+import functools
+import re
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import byref, c_size_t, c_void_p, sizeof
+from pathlib import Path
+from time import perf_counter
+
+from ..cases import STORAGE, UNQUANTIZED, Array, Quantization, is_float, is_quantized
+from ..cases.binary import Binary
+from ..cases.convolution import Convolution
+from ..timing import best_seconds
+from . import Runner, Setting, address, aligned_copy, aligned_zeros
+from . import convlet_abi as abi
+
+_load = functools.cache(abi.load)
+_load_loops = functools.cache(ctypes.CDLL)
+
+
+class UnsupportedError(RuntimeError):
+    """CONVLET_UNSUPPORTED"""
+
+
+def _check(library: ctypes.CDLL, status: int) -> None:
+    if status != 0:
+        error = UnsupportedError if status == abi.UNSUPPORTED else RuntimeError
+        raise error(library.convlet_last_error().decode())
+
+
+@functools.cache
+def _executor(library: ctypes.CDLL, threads: int) -> abi.Executor:
+    pool = library.pthreadpool_create(c_size_t(threads)) if threads > 1 else None
+    executor: abi.Executor = library.convlet_pthreadpool_executor(c_void_p(pool))
+    return executor
+
+
+def _type(dtype: str, quantization: Quantization) -> abi.Type:
+    return abi.Type(abi.DTYPES[dtype], quantization.scale, quantization.zero_point)
+
+
+def _buffers(arrays: Sequence[Array]) -> ctypes.Array[abi.Buffer]:
+    buffers = (abi.Buffer * len(arrays))()
+    for buffer, array in zip(buffers, arrays, strict=True):
+        buffer.data = address(array)
+        steps = zip(array.shape, array.strides, strict=True)
+        buffer.bytes = array.itemsize + sum((size - 1) * stride for size, stride in steps)
+        if not array.flags.c_contiguous:
+            strides = (stride // array.itemsize for stride in array.strides)
+            buffer.strides = (c_size_t * array.ndim)(*strides)
+    return buffers
+
+
+Create = Callable[[c_void_p | None, object], int]  # a create call, given its context and `out`
+
+
+class Operator:
+    """An operator that is set up for its tensors."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        create: Create,
+        inputs: Sequence[Array],
+        output: Array,
+        context: c_void_p | None = None,
+    ) -> None:
+        library = self._library = _load(setting.options["library"])
+        self._loops = _load_loops(setting.options["loops"])
+        self._handle = c_void_p()
+        self._tensors = (inputs, output)
+        self._shapes = (abi.Shape * len(inputs))(*(abi.Shape(x.ndim, x.shape) for x in inputs))
+
+        start = perf_counter()
+        _check(library, create(context, byref(self._handle)))
+        self.create_seconds = perf_counter() - start
+        self.destroy = weakref.finalize(self, library.convlet_destroy, self._handle)
+        start = perf_counter()
+        self.setup(1)
+        self.first_setup_seconds = perf_counter() - start
+
+        size = c_size_t()
+        threads = c_size_t(setting.threads)
+        _check(library, library.convlet_workspace_bytes(self._handle, threads, byref(size)))
+        self.workspace = aligned_zeros((size.value,), "u1")
+        self.kernel_name: str = library.convlet_kernel_name(self._handle).decode()
+        self._run_arguments = (
+            library.convlet_run,
+            self._handle,
+            _buffers(inputs),
+            c_size_t(len(inputs)),
+            _buffers([output]),
+            c_void_p(address(self.workspace)),
+            size,
+            byref(_executor(library, setting.threads)),
+        )
+
+    def setup(self, count: int) -> None:
+        arguments = (self._handle, self._shapes, c_size_t(len(self._shapes)))
+        status = self._loops.repeat_setup(count, self._library.convlet_setup, *arguments)
+        _check(self._library, status)
+
+    def run(self, count: int) -> None:
+        _check(self._library, self._loops.repeat_run(count, *self._run_arguments))
+
+
+def _held_bytes(setting: Setting, create: Create, inputs: Sequence[Array], output: Array) -> int:
+    """What an operator holds after its setup, as its context's allocator sees it."""
+    library = _load(setting.options["library"])
+    blocks: dict[int | None, Array] = {}
+
+    def allocate(_user: object, size: int, alignment: int) -> int:
+        block = aligned_zeros((size + alignment,), "u1")
+        block = block[-block.ctypes.data % alignment :][:size]
+        blocks[address(block)] = block
+        return block.ctypes.data
+
+    def free(_user: object, memory: int) -> None:
+        del blocks[memory]
+
+    desc, context = abi.ContextDesc(), c_void_p()
+    library.convlet_init_context_desc(byref(desc), c_size_t(sizeof(desc)))
+    desc.allocate, desc.free = abi.Allocate(allocate), abi.Free(free)
+    _check(library, library.convlet_create_context(byref(desc), byref(context)))
+    before = sum(map(len, blocks.values()))
+    operator = Operator(setting, create, inputs, output, context)
+    held = sum(map(len, blocks.values())) - before
+    operator.destroy()
+    library.convlet_destroy_context(context)
+    return held
+
+
+def runners(
+    setting: Setting, create: Create, inputs: Sequence[Array], output: Array
+) -> Iterator[Runner]:
+    try:
+        operator = Operator(setting, create, inputs, output)
+    except UnsupportedError:
+        if "algorithm" in setting.options:
+            return
+        raise
+    facts: dict[str, float] = {"workspace_bytes": operator.workspace.size}
+    if "costs" in setting.options:
+        trials = [Operator(setting, create, inputs, output) for _ in range(3)]
+        facts["create_seconds"] = min(trial.create_seconds for trial in trials)
+        facts["first_setup_seconds"] = min(trial.first_setup_seconds for trial in trials)
+        facts["setup_seconds"] = best_seconds(operator.setup)
+        facts["held_bytes"] = _held_bytes(setting, create, inputs, output)
+    yield Runner(operator.run, lambda: output, operator.kernel_name, facts=facts)
+
+
+def version(setting: Setting) -> str:
+    library = _load(setting.options["library"])
+    number = library.convlet_version()
+    binary = Path(setting.options["library"]).read_bytes()
+    # Clang's builds name GCC too, for the C runtime's start-up files.
+    clang = re.search(rb"clang version ([\d.]+)", binary)
+    gcc = re.search(rb"GCC: \([^)]*\) ([\d.]+)", binary)
+    compiler = f"Clang {clang[1].decode()}" if clang else f"GCC {gcc[1].decode()}" if gcc else "?"
+    isa = library.convlet_context_isa(None).decode()
+    return f"{number // 10000}.{number // 100 % 100}.{number % 100} ({compiler}, {isa})"
+
+
+@functools.singledispatch
+def prepare(case: object, setting: Setting) -> Iterator[Runner]:
+    raise NotImplementedError(f"Convlet's side has no {type(case).__name__}")
+
+
+@prepare.register
+def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
+    library = _load(setting.options["library"])
+    data = case.data()
+    desc = abi.ConvolutionDesc()
+    library.convlet_init_convolution_desc(byref(desc), c_size_t(sizeof(desc)))
+    desc.input = _type(case.dtype, data.input_quantization)
+    desc.output = _type(case.dtype, data.output_quantization)
+    desc.weight_type = _type(case.dtype, UNQUANTIZED)
+    desc.input_channels, desc.output_channels = case.input_channels, case.output_channels
+    desc.groups = case.groups
+    desc.kernel_height, desc.kernel_width = case.kernel
+    desc.stride_height, desc.stride_width = case.stride
+    desc.dilation_height, desc.dilation_width = case.dilation
+    if case.same_padding:
+        desc.padding = abi.PADDING_SAME
+    desc.algorithm = abi.ALGORITHMS[setting.options.get("algorithm", "auto")]
+    desc.weights, desc.bias = address(data.weights), address(data.bias)
+    desc.weight_scales = address(data.weight_scales)
+
+    def view(shape: tuple[int, ...]) -> Array:
+        whole = aligned_zeros((*shape[:3], shape[3] + case.spare_channels), STORAGE[case.dtype])
+        return whole[..., case.spare_channels :]
+
+    def create(context: c_void_p | None, out: object) -> int:
+        return int(library.convlet_create_convolution(context, byref(desc), out))
+
+    image = view(case.input_shape)
+    image[...] = data.input
+    yield from runners(setting, create, [image], view(case.output_shape))
+
+
+@prepare.register
+def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
+    library = _load(setting.options["library"])
+    desc = abi.BinaryDesc()
+    library.convlet_init_binary_desc(byref(desc), c_size_t(sizeof(desc)))
+    desc.a, desc.b, desc.output = (_type(case.dtype, each) for each in case.quantizations)
+    if not is_float(case.dtype) and not is_quantized(case.dtype):
+        desc.overflow = abi.WRAP
+
+    def create(context: c_void_p | None, out: object) -> int:
+        return int(getattr(library, f"convlet_create_{case.operation}")(context, byref(desc), out))
+
+    inputs = [aligned_copy(operand) for operand in case.operands()]
+    yield from runners(setting, create, inputs, aligned_zeros(case.shape, STORAGE[case.dtype]))

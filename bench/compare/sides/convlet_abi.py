@@ -1,0 +1,96 @@
+"""convlet.h for ctypes."""
+
+import ctypes
+from ctypes import (
+    POINTER,
+    Structure,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int32,
+    c_size_t,
+    c_void_p,
+)
+from typing import Any
+
+UNSUPPORTED = 3
+WRAP = 1
+PADDING_SAME = 1
+DTYPES = {
+    name: value
+    for value, name in enumerate(("f32", "f16", "qu8", "qs8", "qs16", "u8", "s8", "s16", "s32"), 1)
+}
+ALGORITHMS = {"auto": 0, "direct": 1, "winograd": 2, "fft": 3}
+
+Allocate = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_size_t, c_size_t)
+Free = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
+
+
+def _fields(*groups: tuple[Any, str]) -> list[tuple[str, Any]]:
+    return [(name, ctype) for ctype, names in groups for name in names.split()]
+
+
+class Type(Structure):
+    _fields_ = _fields((c_int32, "dtype"), (c_float, "scale"), (c_int32, "zero_point"))
+
+
+class Shape(Structure):
+    _fields_ = _fields((c_size_t, "rank"), (c_size_t * 8, "dims"))
+
+
+class Buffer(Structure):
+    _fields_ = _fields((c_void_p, "data"), (c_size_t, "bytes"), (POINTER(c_size_t), "strides"))
+
+
+class Executor(Structure):
+    _fields_ = _fields((c_void_p, "parallel_for pool"), (c_size_t, "threads"))
+
+
+class ContextDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (c_char_p, "max_isa"),
+        (Allocate, "allocate"),
+        (Free, "free"),
+        (c_void_p, "user"),
+    )
+
+
+class ConvolutionDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "input output weight_type"),
+        (c_int32, "weight_layout"),
+        (c_size_t, "input_channels output_channels groups kernel_height kernel_width"),
+        (c_size_t, "stride_height stride_width dilation_height dilation_width"),
+        (c_int32, "padding algorithm"),
+        (c_size_t, "pad_top pad_right pad_bottom pad_left"),
+        (c_void_p, "weights weight_scales weight_zero_points bias"),
+        (c_double, "output_min output_max"),
+        (c_int32, "rounding reserved"),
+    )
+
+
+class BinaryDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "a b output"),
+        (c_int32, "overflow"),
+        (c_float, "scale"),
+        (c_int32, "rounding"),
+        (c_size_t, "shift"),
+        (c_double, "output_min output_max"),
+    )
+
+
+def load(path: str) -> ctypes.CDLL:
+    library = ctypes.CDLL(path)
+    for name, result in (
+        ("convlet_last_error", c_char_p),
+        ("convlet_context_isa", c_char_p),
+        ("convlet_kernel_name", c_char_p),
+        ("convlet_pthreadpool_executor", Executor),
+        ("pthreadpool_create", c_void_p),
+    ):
+        getattr(library, name).restype = result
+    return library

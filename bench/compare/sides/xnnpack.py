@@ -1,0 +1,114 @@
+"""XNNPACK, as LiteRT's default delegate on a model of one operator."""
+
+import functools
+import importlib.metadata
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import interpreter as litert
+
+from ..cases import STORAGE, Array
+from ..cases.binary import Binary
+from ..cases.convolution import Convolution
+from ..timing import best_seconds
+from . import Runner, Setting, python_loop
+from .litert_model import Model, make, per_channel, per_tensor
+
+_Interpreter: Any = litert.Interpreter  # it has no annotations
+_CHAIN_LENGTH = 17
+_SAME, _VALID = 0, 1
+
+
+def version(_setting: Setting) -> str:
+    return f"of LiteRT {importlib.metadata.version('ai-edge-litert')}"
+
+
+def _invoke_loop(interpreter: Any) -> Callable[[int], None]:
+    # The public invoke() adds checks in Python, whose noise would drown a short operator.
+    return python_loop(interpreter._interpreter.Invoke, 0)
+
+
+@functools.cache
+def _chain_of_tiny_adds(length: int) -> Callable[[int], None]:
+    model = Model()
+    first, second = (model.tensor([1], np.float32) for _ in range(2))
+    total = first
+    for _ in range(length):
+        previous, total = total, model.tensor([1], np.float32)
+        model.operator("ADD", [previous, second], total, make("AddOptions"))
+    interpreter = _Interpreter(model_content=model.serialize([first, second], total), num_threads=1)
+    interpreter.allocate_tensors()
+    for index in (first, second):
+        interpreter.set_tensor(index, np.ones(1, np.float32))
+    return _invoke_loop(interpreter)
+
+
+def _interpreter_overhead() -> float:
+    """The time of a call, extrapolated to a model with no operator."""
+    one, many = (best_seconds(_chain_of_tiny_adds(length)) for length in (1, _CHAIN_LENGTH))
+    return one - (many - one) / (_CHAIN_LENGTH - 1)
+
+
+def runners(model: bytes, inputs: Sequence[Array], setting: Setting) -> Iterator[Runner]:
+    """Nothing, if XNNPACK leaves the model to LiteRT's own kernels."""
+    interpreter = _Interpreter(model_content=model, num_threads=setting.threads)
+    start = perf_counter()
+    try:
+        interpreter.allocate_tensors()
+    except RuntimeError:
+        return
+    facts = {"create_seconds": perf_counter() - start}
+    if interpreter._get_ops_details()[-1]["op_name"] != "DELEGATE":
+        return
+    for details, values in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(details["index"], values)
+    output = functools.partial(interpreter.get_tensor, interpreter.get_output_details()[0]["index"])
+    yield Runner(_invoke_loop(interpreter), output, overhead=_interpreter_overhead, facts=facts)
+
+
+@functools.singledispatch
+def prepare(case: object, setting: Setting) -> Iterator[Runner]:
+    yield from ()
+
+
+@prepare.register
+def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
+    data, model, storage = case.data(), Model(), STORAGE[case.dtype]
+    fields = {
+        "padding": _SAME if case.same_padding else _VALID,
+        "strideH": case.stride[0],
+        "strideW": case.stride[1],
+        "dilationHFactor": case.dilation[0],
+        "dilationWFactor": case.dilation[1],
+    }
+    if case.is_depthwise:
+        multiplier = case.output_channels // case.input_channels
+        name = "DEPTHWISE_CONV_2D"
+        options = make("DepthwiseConv2DOptions", depthMultiplier=multiplier, **fields)
+        weights = model.constant(data.weights.swapaxes(0, 3), per_channel(data.weight_scales, 3))
+    else:
+        name, options = "CONV_2D", make("Conv2DOptions", **fields)
+        weights = model.constant(data.weights, per_channel(data.weight_scales, 0))
+    bias_scales = per_channel(data.weight_scales, 0, data.input_quantization.scale)
+    bias = model.constant(data.bias, bias_scales)
+    image = model.tensor(case.input_shape, storage, per_tensor(case.dtype, data.input_quantization))
+    output = model.tensor(
+        case.output_shape, storage, per_tensor(case.dtype, data.output_quantization)
+    )
+    model.operator(name, [image, weights, bias], output, options)
+    yield from runners(model.serialize([image], output), [data.input], setting)
+
+
+@prepare.register
+def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
+    model = Model()
+    shapes = (case.shape, case.second_shape, case.shape)
+    *inputs, output = (
+        model.tensor(shape, STORAGE[case.dtype], per_tensor(case.dtype, quantization))
+        for shape, quantization in zip(shapes, case.quantizations, strict=True)
+    )
+    name = "Add" if case.operation == "add" else "Mul"
+    model.operator(name.upper(), inputs, output, make(name + "Options"))
+    yield from runners(model.serialize(inputs, output), case.operands(), setting)
