@@ -10,7 +10,8 @@ set_target_properties(convlet PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(convlet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(convlet PRIVATE cpuinfo::cpuinfo pthreadpool::pthreadpool)
+target_link_libraries(convlet PRIVATE
+  $<BUILD_INTERFACE:cpuinfo::cpuinfo> $<BUILD_INTERFACE:pthreadpool::pthreadpool>)
 if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   # Hidden visibility alone still exports the standard library's templates.
   target_link_options(convlet PRIVATE

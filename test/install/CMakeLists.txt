@@ -1,0 +1,19 @@
+# A user's project. It enables C alone, so Convlet has to bring the C++ runtime.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+
+if(CONVLET_CHECKOUT)
+  add_subdirectory("${CONVLET_CHECKOUT}" convlet)
+else()
+  find_package(convlet "${CONVLET_VERSION}" REQUIRED)
+  find_package(convlet REQUIRED) # a second time, as two parts of one project would
+endif()
+if(TARGET cpuinfo::cpuinfo)
+  message(FATAL_ERROR "cpuinfo::cpuinfo leaked from Convlet, so find_package(cpuinfo) would fail")
+endif()
+
+add_executable(consumer consumer.c)
+target_link_libraries(consumer PRIVATE convlet::convlet)
+
+add_library(consumer_plugin MODULE consumer.c) # needs position-independent code
+target_link_libraries(consumer_plugin PRIVATE convlet::convlet)
