@@ -46,12 +46,14 @@ convlet_object_library(convlet_spec
   base/error.cc
   base/memory.cc
   base/parallel.cc
+  spec/binary.cc
   spec/quantization.cc
   spec/tensor.cc
   spec/types.cc
 )
 
 convlet_object_library(convlet_operators
+  algorithms/strided_loop.cc
   api/context.cc
   api/operator.cc
   api/pthreadpool.cc

@@ -1,0 +1,79 @@
+#include "algorithms/strided_loop.h"
+
+#include <algorithm>
+
+namespace convlet {
+namespace {
+
+// Enough for a thread that finishes early to help the others.
+constexpr size_t kItemsPerThread = 4;
+
+}  // namespace
+
+StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> operands) {
+  axes_[0] = axes_[1] = {1, {}};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    axes_[0].strides[i] = operands.begin()[i].element_bytes;
+  }
+  for (size_t back = 1; back <= shape.rank; ++back) {
+    Axis axis{shape.dims[shape.rank - back], {}};
+    if (axis.size == 1) continue;
+    Axis& inner = axes_[axis_count_ - 1];
+    bool continues_inner = true;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const Operand& operand = operands.begin()[i];
+      if (back <= operand.rank) axis.strides[i] = operand.layout.stride(operand.rank - back);
+      continues_inner &= axis.strides[i] == inner.strides[i] * inner.size ||
+                         (axis.strides[i] == 0 && inner.size == 1);
+    }
+    if (!continues_inner) {
+      axes_[axis_count_++] = axis;
+    } else if (inner.size == 1) {
+      inner = axis;
+    } else {
+      inner.size *= axis.size;
+    }
+  }
+  axis_count_ = std::max<size_t>(axis_count_, 2);
+}
+
+void StridedLoop::run(const Resources& resources, const Workload& workload,
+                      FunctionRef<void(const Block&)> body) const {
+  const size_t columns = axes_[0].size;
+  size_t rows = 1;
+  for (size_t d = 1; d < axis_count_; ++d) rows *= axes_[d].size;
+  const size_t threads = workload.threads(resources);
+  if (threads == 1) {
+    const FloatModeScope mode(workload.float_mode);
+    return visit({0, rows}, {0, columns}, body);
+  }
+  // Cuts at multiples of 64 keep a tensor's alignment, and threads out of each other's cache lines.
+  const size_t items = threads * kItemsPerThread;
+  const size_t row_grain = rows >= items * 8 * kCacheLineBytes ? kCacheLineBytes : 1;
+  const size_t row_parts = std::min(rows, items);
+  const size_t column_parts = divide_up(items, row_parts);
+  run_parallel(resources, workload, row_parts * column_parts, [&](size_t item, std::byte*) {
+    const Range part = even_part(columns, column_parts, item % column_parts, kCacheLineBytes);
+    if (part.size() == 0) return;
+    visit(even_part(rows, row_parts, item / column_parts, row_grain), part, body);
+  });
+}
+
+void StridedLoop::visit(Range rows, Range columns, FunctionRef<void(const Block&)> body) const {
+  size_t index[CONVLET_MAX_RANK + 1] = {columns.begin};
+  for (size_t d = 1, rest = rows.begin; rest != 0; rest /= axes_[d++].size) {
+    index[d] = rest % axes_[d].size;
+  }
+  for (size_t left = rows.size(); left != 0;) {
+    Block block{{}, std::min(left, axes_[1].size - index[1]), columns.size()};
+    for (size_t d = 0; d < axis_count_; ++d) {
+      for (size_t i = 0; i < kMaxOperands; ++i) block.offsets[i] += index[d] * axes_[d].strides[i];
+    }
+    body(block);
+    left -= block.rows;
+    index[1] = 0;
+    for (size_t d = 2; d < axis_count_ && ++index[d] == axes_[d].size; ++d) index[d] = 0;
+  }
+}
+
+}  // namespace convlet

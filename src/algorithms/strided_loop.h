@@ -1,0 +1,57 @@
+// The loop nest of every elementwise operator: it squashes the dimensions that all operands step
+// through evenly, and hands out blocks of rows.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+
+#include "base/function_ref.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "spec/tensor.h"
+
+namespace convlet {
+
+class StridedLoop {
+ public:
+  static constexpr size_t kMaxOperands = 3;
+
+  // Its dimensions line up with the loop's last ones. It repeats along the others, and along any
+  // whose size is 1.
+  struct Operand {
+    const Layout& layout;
+    size_t rank;
+    size_t element_bytes;
+  };
+
+  struct Block {
+    size_t offsets[kMaxOperands];  // of each operand's first element, in bytes
+    size_t rows;
+    size_t columns;
+  };
+
+  // `shape` is not empty.
+  StridedLoop(const Shape& shape, std::initializer_list<Operand> operands);
+
+  // In bytes, and the same in every block. A column stride is one element, or 0.
+  size_t column_stride(size_t operand) const { return axes_[0].strides[operand]; }
+  size_t row_stride(size_t operand) const { return axes_[1].strides[operand]; }
+
+  // Calls `body` with blocks that cover the shape once, on as many threads as pay off.
+  void run(const Resources& resources, const Workload& workload,
+           FunctionRef<void(const Block&)> body) const;
+
+ private:
+  struct Axis {
+    size_t size;
+    size_t strides[kMaxOperands];
+  };
+
+  // `rows` counts through all the axes but the columns.
+  void visit(Range rows, Range columns, FunctionRef<void(const Block&)> body) const;
+
+  Axis axes_[CONVLET_MAX_RANK + 1];  // columns, rows, then the rest outwards
+  size_t axis_count_ = 1;
+};
+
+}  // namespace convlet
