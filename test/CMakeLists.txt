@@ -55,4 +55,19 @@ function(convlet_add_test name)
   endif()
 endfunction()
 
+option(CONVLET_BUILD_FUZZER "Build the libFuzzer program (Clang only)" OFF)
+if(CONVLET_BUILD_FUZZER)
+  add_subdirectory(fuzz)
+endif()
+
 convlet_add_test(reference reference/reference_test.cc)
+convlet_add_test(interface interface/allocation_test.cc interface/buffers_test.cc
+  interface/context_test.cc interface/float_mode_test.cc interface/lifecycle_test.cc
+  interface/threads_test.cc)
+convlet_add_test(convolution convolution/float_test.cc convolution/huge_test.cc
+  convolution/quantized_test.cc convolution/random_test.cc convolution/refusals_test.cc
+  convolution/shapes_test.cc)
+convlet_add_test(failed_detection platform/failed_detection_test.cc)
+convlet_add_test(hidden_caches platform/hidden_caches_test.cc)
+target_link_libraries(hidden_caches_test PRIVATE cpuinfo::cpuinfo)
+convlet_add_test(transforms convolution/transforms_test.cc)

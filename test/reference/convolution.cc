@@ -103,7 +103,7 @@ double stored_output(const Desc& d, size_t output, double sum) {
   }
   const int32_t accumulator = saturate_to_s32(static_cast<int64_t>(sum));
   if (d.output.dtype == CONVLET_S32) {
-    return std::clamp<double>(accumulator, std::ceil(d.output_min), std::floor(d.output_max));
+    return std::clamp<double>(accumulator, std::round(d.output_min), std::round(d.output_max));
   }
   return offset_and_clamp(scale_accumulator(d, output, accumulator), d.output, d.output_min,
                           d.output_max);

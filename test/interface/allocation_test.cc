@@ -1,0 +1,124 @@
+// What is allocated, from where, and what happens when it fails.
+#include <cstdlib>
+#include <functional>
+#include <new>
+#include <utility>
+
+#include "interface/sample_layers.h"
+#include "support/counting_allocator.h"
+
+namespace {
+thread_local size_t heap_calls = 0;
+}
+
+// Weak, because a sanitizer brings its own; the count is then checked by the plain build alone.
+[[gnu::weak]] void* operator new(size_t bytes) {
+  ++heap_calls;
+  if (void* memory = std::malloc(bytes + 1)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::weak]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::weak]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace convlet::test {
+namespace {
+
+class Allocation : public testing::Test {
+ protected:
+  void TearDown() override {
+    context_.reset();
+    EXPECT_EQ(allocator_.live_blocks(), 0U);
+  }
+
+  // Repeats `call` with its first allocation failing, then its second, and so on until it has no
+  // more. Returns how many failed.
+  size_t fail_each_in_turn(const std::function<convlet_status()>& call) {
+    for (size_t successes = 0;; ++successes) {
+      allocator_.fail_after(successes);
+      const convlet_status status = call();
+      const bool has_failed = allocator_.has_failed();
+      allocator_.stop_failing();
+      EXPECT_TRUE(has_failed ? refused(status, CONVLET_OUT_OF_MEMORY, "bytes") : ok(status));
+      if (!has_failed) return successes;
+    }
+  }
+
+  CountingAllocator allocator_;
+  Context context_ = make_context(nullptr, allocator_.get());
+};
+
+TEST_F(Allocation, FailsInTurnForAContext) {
+  auto desc = defaults(convlet_init_context_desc);
+  desc.allocator = allocator_.get();
+  convlet_context* context = nullptr;
+  EXPECT_GT(fail_each_in_turn([&] { return convlet_create_context(&desc, &context); }), 0U);
+  convlet_destroy_context(context);
+}
+
+TEST_F(Allocation, FailsInTurnAtEveryStepAndLeavesTheObjectsUsable) {
+  for (const Layer& layer : varied_samples()) {
+    SCOPED_TRACE(describe(layer));
+    Job job(layer);
+    Operator op;
+    EXPECT_GT(fail_each_in_turn([&] { return layer.try_create(context_.get(), op); }), 0U);
+    ASSERT_TRUE(op);
+    convlet_operator* cloned = nullptr;
+    EXPECT_GT(fail_each_in_turn([&] { return convlet_clone(op.get(), &cloned); }), 0U);
+    const Operator copy(cloned);
+    for (const Operator* each : {&copy, &std::as_const(op)}) {
+      fail_each_in_turn([&] { return setup(*each, {layer.input_dims}); });
+      job.output.clear();
+      const Bytes untouched = job.output.bytes();
+      fail_each_in_turn([&] {
+        EXPECT_TRUE(job.output.bytes() == untouched);
+        return run(*each, {&job.input}, {&job.output}, serial_executor(), Workspace::kNone);
+      });
+      EXPECT_TRUE(job.output.bytes() == job.result());
+    }
+  }
+}
+
+TEST_F(Allocation, NeverHappensInARunWithAWorkspace) {
+  for (const Layer& layer : varied_samples()) {
+    Job job(layer, context_.get());
+    const GuardedBuffer workspace(workspace_bytes(job.op, 3) + 1, Edge::kEnd, 0);
+    const convlet_input input = job.input.input();
+    const convlet_output output = job.output.output();
+    const size_t before = allocator_.calls() + heap_calls;
+    const convlet_status status = convlet_run(job.op.get(), &input, 1, &output, 1, workspace.data(),
+                                              workspace.size(), serial_executor());
+    EXPECT_EQ(allocator_.calls() + heap_calls, before) << describe(layer);
+    EXPECT_TRUE(ok(status));
+  }
+}
+
+TEST_F(Allocation, NeverBypassesTheCallersAllocator) {
+  for (const Layer& layer : varied_samples()) {
+    const convlet_convolution_desc desc = layer.desc();
+    const convlet_shape shape = to_shape(layer.input_dims);
+    convlet_operator* op = nullptr;
+    convlet_operator* copy = nullptr;
+    const size_t before = heap_calls;
+    require(convlet_create_convolution(context_.get(), &desc, &op));
+    require(convlet_clone(op, &copy));
+    require(convlet_setup(copy, &shape, 1));
+    convlet_destroy(op);
+    convlet_destroy(copy);
+    EXPECT_EQ(heap_calls - before, 0U) << describe(layer);
+  }
+}
+
+TEST_F(Allocation, DoesNotRepeatForClonesOrSimilarShapes) {
+  for (const size_t kernel : {1, 3}) {
+    const Layer layer = sample(Layer({1, 56, 56, 128}, 128, kernel));
+    const Operator op = layer.prepare(context_.get());
+    const size_t before = allocator_.bytes_requested();
+    const Operator copy = clone(op);
+    ASSERT_TRUE(ok(setup(copy, {layer.input_dims})));
+    ASSERT_TRUE(ok(setup(op, {{2, 56, 56, 128}})));
+    EXPECT_LT(allocator_.bytes_requested() - before, layer.weights.size() / 8);
+  }
+}
+
+}  // namespace
+}  // namespace convlet::test

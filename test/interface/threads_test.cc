@@ -1,0 +1,101 @@
+// Concurrent calls, and how the library uses an executor. ThreadSanitizer runs these too.
+#include <functional>
+#include <latch>
+#include <thread>
+
+#include "interface/sample_layers.h"
+
+namespace convlet::test {
+namespace {
+
+void on_four_threads(const std::function<void(size_t)>& work) {
+  std::latch start(4);
+  std::vector<std::thread> threads(4);
+  for (size_t i = 0; i < threads.size(); ++i) {
+    threads[i] = std::thread([&, i] {
+      start.arrive_and_wait();
+      work(i);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+TEST(Concurrency, RunsAndQueriesShareAnOperator) {
+  for (const Layer& layer : varied_samples()) {
+    const Job job(layer);
+    const Bytes expected = job.result();
+    const std::string name = convlet_kernel_name(job.op.get());
+    on_four_threads([&](size_t i) {
+      EXPECT_EQ(output_dims(job.op), job.output.dims());
+      EXPECT_EQ(convlet_kernel_name(job.op.get()), name);
+      const Workspace workspace = i < 2 ? Workspace::kNone : Workspace::kForAllThreads;
+      EXPECT_TRUE(job.result_of(job.op, i % 2 == 0 ? pool_executor() : nullptr, workspace) ==
+                  expected);
+    });
+  }
+}
+
+// The original never needed a transform's weights, so the clones race to derive them while it runs.
+TEST(Concurrency, ClonesAreSetUpWhileTheOriginalRuns) {
+  for (const Layer& layer : varied_samples()) {
+    const Job large(layer);
+    const Bytes expected = large.result();
+    Layer one_pixel = layer;
+    one_pixel.input_dims[1] = one_pixel.input_dims[2] = 1;
+    const Job original(one_pixel);
+    const Bytes original_expected = original.result();
+    on_four_threads([&](size_t i) {
+      if (i != 0) {
+        const Operator copy = clone(original.op);
+        ASSERT_TRUE(ok(setup(copy, {layer.input_dims})));
+        EXPECT_TRUE(large.result_of(copy) == expected);
+      }
+      EXPECT_TRUE(original.result() == original_expected);
+    });
+  }
+}
+
+TEST(Concurrency, OperatorsShareAContext) {
+  const Layer layer = small_sample();
+  const Context context = make_context(nullptr);
+  const Bytes expected = Job(layer).result();
+  on_four_threads([&](size_t i) {
+    for (int repeat = 0; repeat < 10; ++repeat) {
+      EXPECT_EQ(Job(layer, i < 2 ? context.get() : nullptr).result(), expected);
+    }
+  });
+}
+
+// Runs the tasks serially and records how it was called.
+struct Recorder {
+  convlet_executor executor(size_t threads) { return {parallel_for, this, threads}; }
+
+  static void parallel_for(void* pool, void (*task)(void*, size_t), void* arg, size_t count) {
+    auto& self = *static_cast<Recorder*>(pool);
+    EXPECT_FALSE(self.inside) << "nested";
+    self.inside = true;
+    self.tasks += count;
+    serial_executor()->parallel_for(nullptr, task, arg, count);
+    self.inside = false;
+  }
+
+  bool inside = false;
+  size_t tasks = 0;
+};
+
+TEST(Executor, GetsLargeJobsButNotTinyOnes) {
+  const auto tasks_for = [](const Layer& layer, size_t threads) {
+    const Job job(layer);
+    Recorder recorder;
+    const convlet_executor executor = recorder.executor(threads);
+    EXPECT_TRUE(job.result_of(job.op, &executor, Workspace::kNone) == job.result());
+    return recorder.tasks;
+  };
+  const Layer large = sample(Layer({1, 48, 48, 64}, 64));
+  EXPECT_EQ(tasks_for(small_sample(), 2), 0U);
+  EXPECT_EQ(tasks_for(large, 2), 2U);
+  EXPECT_GT(tasks_for(large, 100000), 2U);
+}
+
+}  // namespace
+}  // namespace convlet::test
