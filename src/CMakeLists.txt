@@ -47,9 +47,11 @@ convlet_object_library(convlet_spec
   base/memory.cc
   base/parallel.cc
   spec/binary.cc
+  spec/convolution.cc
   spec/quantization.cc
   spec/tensor.cc
   spec/types.cc
+  spec/window.cc
 )
 
 convlet_object_library(convlet_operators

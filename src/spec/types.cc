@@ -1,5 +1,6 @@
 #include "spec/types.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -33,8 +34,13 @@ struct MemberName {
   MemberName(const char* field, const char* member) {
     std::snprintf(text, sizeof text, "%s.%s", field, member);
   }
+  MemberName(const char* field, size_t index) {
+    std::snprintf(text, sizeof text, "%s[%zu]", field, index);
+  }
   char text[64];
 };
+
+bool is_scale(float scale) { return std::isnormal(scale) && scale > 0; }
 
 }  // namespace
 
@@ -47,8 +53,7 @@ void check_dtype(const convlet_type& type, const char* field) {
 }
 
 void check_scale(float scale, const char* field) {
-  CONVLET_REQUIRE(std::isnormal(scale) && scale > 0, "%s is %g; expected a positive normal number",
-                  field, scale);
+  CONVLET_REQUIRE(is_scale(scale), "%s is %g; expected a positive normal number", field, scale);
 }
 
 void check_zero_point(int32_t zero_point, convlet_dtype dtype, const char* field) {
@@ -56,6 +61,20 @@ void check_zero_point(int32_t zero_point, convlet_dtype dtype, const char* field
   CONVLET_REQUIRE(zero_point >= range.min && zero_point <= range.max,
                   "%s is %d; expected %d to %d for %s", field, zero_point, range.min, range.max,
                   dtype_name(dtype));
+}
+
+void check_scales(std::span<const float> scales, const char* field) {
+  for (size_t i = 0; i < scales.size(); ++i) {
+    if (!is_scale(scales[i])) check_scale(scales[i], MemberName(field, i).text);
+  }
+}
+
+void check_zero_points(std::span<const int32_t> zero_points, convlet_dtype dtype,
+                       const char* field) {
+  const auto [least, most] = std::minmax_element(zero_points.begin(), zero_points.end());
+  for (const auto extreme : {least, most}) {
+    check_zero_point(*extreme, dtype, MemberName(field, extreme - zero_points.begin()).text);
+  }
 }
 
 convlet_type checked_type(const convlet_type& type, const char* field) {

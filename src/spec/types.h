@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "convlet.h"
 
@@ -32,7 +33,10 @@ IntegerRange stored_range(convlet_dtype dtype);
 void check_dtype(const convlet_type& type, const char* field);
 void check_scale(float scale, const char* field);
 void check_zero_point(int32_t zero_point, convlet_dtype dtype, const char* field);
-// All three. Returns the type with a scale of 1 unless it is quantized.
+void check_scales(std::span<const float> scales, const char* field);
+void check_zero_points(std::span<const int32_t> zero_points, convlet_dtype dtype,
+                       const char* field);
+// The dtype, scale and zero point. Returns the type with a scale of 1 unless it is quantized.
 convlet_type checked_type(const convlet_type& type, const char* field);
 
 void check_clamp(double output_min, double output_max);

@@ -1,0 +1,53 @@
+#include "spec/window.h"
+
+#include <algorithm>
+#include <cinttypes>
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+namespace convlet {
+
+Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_before,
+                      size_t pad_after, convlet_padding padding, const AxisNames& names) {
+  const auto count = [&](size_t value, const char* field) {
+    CONVLET_REQUIRE(value >= 1 && value <= kMaxDimension, "%s_%s is %zu; expected 1 to 2^31 - 1",
+                    field, names.size, value);
+    return value;
+  };
+  const auto pad = [&](size_t value, const char* side) {
+    CONVLET_REQUIRE(value <= kMaxDimension, "pad_%s is %zu; expected less than 2^31", side, value);
+    CONVLET_REQUIRE(value == 0 || padding == CONVLET_PADDING_EXPLICIT,
+                    "pad_%s is %zu; expected 0 with SAME padding", side, value);
+    return static_cast<int64_t>(value);
+  };
+  return {count(kernel, "kernel"), count(stride, "stride"), count(dilation, "dilation"),
+          pad(pad_before, names.before), pad(pad_after, names.after)};
+}
+
+Axis place_window(const Window& window, convlet_padding padding, size_t input,
+                  const AxisNames& names) {
+  Axis axis{window, input, 0};
+  if (padding != CONVLET_PADDING_EXPLICIT) {
+    axis.output = divide_up(input, window.stride);
+    if (input == 0) return axis;
+    const int64_t total = std::max<int64_t>(
+        window.position(axis.output - 1) + window.extent() - static_cast<int64_t>(input), 0);
+    axis.pad_before = (padding == CONVLET_PADDING_SAME ? total : total + 1) / 2;
+    axis.pad_after = total - axis.pad_before;
+    return axis;
+  }
+  const int64_t padded = window.pad_before + static_cast<int64_t>(input) + window.pad_after;
+  CONVLET_REQUIRE(window.extent() <= padded,
+                  "kernel_%s spans %" PRId64
+                  " pixels; expected at most the padded input's %" PRId64,
+                  names.size, window.extent(), padded);
+  const int64_t output = (padded - window.extent()) / static_cast<int64_t>(window.stride) + 1;
+  CONVLET_REQUIRE(output <= INT32_MAX,
+                  "the output's %s is %" PRId64 "; expected a dimension below 2^31", names.size,
+                  output);
+  axis.output = static_cast<size_t>(output);
+  return axis;
+}
+
+}  // namespace convlet

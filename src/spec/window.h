@@ -1,0 +1,54 @@
+// A window that slides along one axis of an image.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "convlet.h"
+
+namespace convlet {
+
+// Names an axis and its descriptor fields in errors.
+struct AxisNames {
+  const char* size;
+  const char* before;
+  const char* after;
+};
+
+inline constexpr AxisNames kHeightNames = {"height", "top", "bottom"};
+inline constexpr AxisNames kWidthNames = {"width", "left", "right"};
+
+struct Window {
+  size_t kernel = 1;
+  size_t stride = 1;
+  size_t dilation = 1;
+  // Positions are 64 bits everywhere: SAME padding under a wide dilation can pass 2^32.
+  int64_t pad_before = 0;
+  int64_t pad_after = 0;
+
+  // From the first tap to the last.
+  int64_t extent() const {
+    return static_cast<int64_t>(kernel - 1) * static_cast<int64_t>(dilation) + 1;
+  }
+  // The input index of a tap, which lies outside the input if it is padding.
+  int64_t position(size_t output, size_t tap = 0) const {
+    return static_cast<int64_t>(output) * static_cast<int64_t>(stride) +
+           static_cast<int64_t>(tap) * static_cast<int64_t>(dilation) - pad_before;
+  }
+};
+
+// Checks one axis of a descriptor whose `padding` is a valid enum.
+Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_before,
+                      size_t pad_after, convlet_padding padding, const AxisNames& names);
+
+// A window placed on an input, with SAME padding worked out.
+struct Axis : Window {
+  size_t input = 0;
+  size_t output = 0;
+};
+
+// Fails if the window is larger than the padded input.
+Axis place_window(const Window& window, convlet_padding padding, size_t input,
+                  const AxisNames& names);
+
+}  // namespace convlet
