@@ -55,15 +55,19 @@ convlet_object_library(convlet_spec
 )
 
 convlet_object_library(convlet_operators
+  algorithms/broadcast.cc
   algorithms/strided_loop.cc
+  api/binary.cc
   api/context.cc
   api/operator.cc
   api/pthreadpool.cc
+  operators/binary.cc
   operators/operator.cc
 )
 
 # The targets that differ in more than an extension which only some families use.
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)
+convlet_kernel_family(binary ${base_targets})
 
 get_property(built_targets GLOBAL PROPERTY convlet_built_targets)
 file(CONFIGURE OUTPUT built_targets.h CONTENT "#pragma once\n${built_targets}")

@@ -14,6 +14,7 @@ find_path(CONVLET_TEST_FP16_INCLUDE_DIR fp16.h REQUIRED)
 
 # The plain implementations that results are compared with, and the helpers for all tests.
 add_library(convlet_test_support STATIC
+  reference/binary.cc
   reference/convolution.cc
   reference/quantization.cc
   support/calls.cc
@@ -71,3 +72,4 @@ convlet_add_test(failed_detection platform/failed_detection_test.cc)
 convlet_add_test(hidden_caches platform/hidden_caches_test.cc)
 target_link_libraries(hidden_caches_test PRIVATE cpuinfo::cpuinfo)
 convlet_add_test(transforms convolution/transforms_test.cc)
+convlet_add_test(binary binary/arithmetic_test.cc binary/binary_case.cc binary/shapes_test.cc)

@@ -10,8 +10,10 @@
 #include <utility>
 
 #define CONVLET_INLINE [[gnu::always_inline]] inline
+#define CONVLET_INLINE_LAMBDA __attribute__((always_inline))
 // For loops with a constant count over values that must stay in registers.
 #define CONVLET_UNROLL _Pragma("GCC unroll 32")
+#define CONVLET_NO_UNROLL _Pragma("GCC unroll 1")
 
 namespace convlet::CONVLET_TARGET {
 

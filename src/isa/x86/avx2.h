@@ -76,3 +76,6 @@ CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) {
 }
 
 }  // namespace convlet::CONVLET_TARGET
+
+#define CONVLET_X86(name) _mm256_##name
+#include "isa/x86/lanes.h"

@@ -100,4 +100,16 @@ CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) {
   return as<I32>(_mm512_madd_epi16(raw(a), raw(b)));
 }
 
+// For split_bytes: one masked shuffle in place of two interleavings.
+template <size_t kQuarter>
+CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quarter*/,
+                                 Bytes64 bytes) {
+  const I32 index = I32{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3} + int32_t{4 * kQuarter};
+  return as<F32>(_mm512_mask_shuffle_epi8(raw(splat<F32>(0x1p23F)), 0x1111111111111111, raw(bytes),
+                                          raw(index)));
+}
+
 }  // namespace convlet::CONVLET_TARGET
+
+#define CONVLET_X86(name) _mm512_##name
+#include "isa/x86/lanes.h"

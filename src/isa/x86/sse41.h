@@ -61,3 +61,6 @@ CONVLET_INLINE I32 permute(I32 value, I32 index) {
 CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) { return as<I32>(_mm_madd_epi16(raw(a), raw(b))); }
 
 }  // namespace convlet::CONVLET_TARGET
+
+#define CONVLET_X86(name) _mm_##name
+#include "isa/x86/lanes.h"

@@ -1,0 +1,63 @@
+// One target's table of add and multiply kernels.
+#include "kernels/binary_float.h"
+#include "kernels/binary_integer.h"
+#include "kernels/binary_quantized.h"
+#include "kernels/binary_staging.h"
+
+namespace convlet::CONVLET_TARGET {
+namespace {
+
+using enum BinaryOperation;
+
+template <class Arithmetic, size_t kUnroll = 1>
+constexpr BinaryKernel kByVector = {binary_rows<Arithmetic, false, kUnroll>, nullptr};
+
+template <class Arithmetic, size_t kUnroll = 1>
+constexpr BinaryKernel kByEither = {binary_rows<Arithmetic, false, kUnroll>,
+                                    binary_rows<Arithmetic, true, kUnroll>};
+
+template <class T>
+constexpr BinaryKernels::Integer kInteger = {
+    .wrapping = {kByVector<WrappingArithmetic<T, kAdd>>,
+                 kByVector<WrappingArithmetic<T, kMultiply>>},
+    .general = {kByVector<SaturatingAdd<T>>, kByVector<ShiftingMultiply<T>>}};
+
+template <class Byte = uint8_t>
+constexpr decltype(BinaryKernels::spread_rows) spread_rows_if_any() {
+  if constexpr (requires(Lanes<Byte> bytes) { spread(bytes, bytes); }) return spread_rows<Byte>;
+  return nullptr;
+}
+
+BinaryKernels table() {
+  return {
+      .target = kTarget,
+      .vector_bytes = vector_bytes(),
+      .f32 = {kByEither<FloatArithmetic<kAdd>, 4>, kByEither<FloatArithmetic<kMultiply>, 4>},
+      .f16 = {kByVector<HalfArithmetic<kAdd>>, kByVector<HalfArithmetic<kMultiply>>},
+      .f16_native = {},
+      .q8 = {kByEither<ByteArithmetic<kAdd>>, kByEither<ByteArithmetic<kMultiply>>},
+      .qs16 = {kByVector<WordArithmetic<FloatRounding<kAdd>>>,
+               kByVector<WordArithmetic<FloatRounding<kMultiply>>>},
+      .qs16_fixed_point = {kByVector<WordArithmetic<FixedPointRounding<kAdd>>>,
+                           kByVector<WordArithmetic<FixedPointRounding<kMultiply>>>},
+      .u8 = kInteger<uint8_t>,
+      .s8 = kInteger<int8_t>,
+      .s16 = kInteger<int16_t>,
+      .s32 = kInteger<int32_t>,
+      .copy_rows = copy_rows,
+      .fill_rows = fill_rows,
+      .spread_rows = spread_rows_if_any(),
+      .widen = widen,
+      .narrow = narrow,
+  };
+}
+
+}  // namespace
+}  // namespace convlet::CONVLET_TARGET
+
+template <>
+const convlet::BinaryKernels&
+convlet::kernels_of<convlet::BinaryKernels, convlet::CONVLET_TARGET::kTarget>() {
+  static const BinaryKernels kTable = CONVLET_TARGET::table();
+  return kTable;
+}

@@ -1,0 +1,46 @@
+// The arithmetic of add and multiply on f32 and f16.
+#pragma once
+
+#include "kernels/binary.h"
+
+namespace convlet::CONVLET_TARGET {
+
+template <BinaryOperation kOperation>
+class FloatArithmetic {
+ public:
+  using Element = float;
+
+  explicit FloatArithmetic(const BinarySpec& spec)
+      : scale_(spec.scale), clamp_(spec.output_min, spec.output_max) {}
+
+  CONVLET_INLINE F32 operator()(F32 a, F32 b) const {
+    F32 result = combine<kOperation>(a, b);
+    if constexpr (kOperation == BinaryOperation::kMultiply) {
+      result = multiply(result, broadcast(scale_));
+    }
+    return clamp_(result);
+  }
+
+ private:
+  float scale_;
+  Limits<float> clamp_;
+};
+
+// A float has more than twice the digits of a half, so rounding twice gives the nearest half.
+template <BinaryOperation kOperation>
+class HalfArithmetic {
+ public:
+  using Element = uint16_t;
+
+  explicit HalfArithmetic(const BinarySpec& spec) : floats_(spec) {}
+
+  CONVLET_INLINE Lanes<uint16_t> operator()(Lanes<uint16_t> a, Lanes<uint16_t> b) const {
+    return pack_halves(floats_(split_halves<0>(a), split_halves<0>(b)),
+                       floats_(split_halves<1>(a), split_halves<1>(b)));
+  }
+
+ private:
+  FloatArithmetic<kOperation> floats_;
+};
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,35 @@
+// Add and multiply.
+#pragma once
+
+#include "algorithms/broadcast.h"
+#include "operators/operator.h"
+#include "spec/binary.h"
+
+namespace convlet {
+
+class BinaryOperator final : public Operator {
+ public:
+  BinaryOperator(const Context& context, const BinarySpec& spec);
+
+  const BinarySpec& spec() const { return spec_; }
+
+  // Computes some rows on the calling thread, with the bytes that a run gives. It needs no setup
+  // and no scratch, checks nothing, and works in any floating-point mode.
+  void apply(const BinaryPiece& piece) const;
+
+  Owned<Operator> clone() const override;
+  size_t workspace_bytes(size_t /*threads*/) const override { return 0; }
+  void run(const convlet_input* inputs, const convlet_output* outputs,
+           const Resources& resources) const override;
+  bool works_in_place() const override { return true; }
+
+ private:
+  void plan() override;
+
+  BinarySpec spec_;
+  const BinaryKernels& kernels_;
+  Broadcast broadcast_;
+  Workload workload_;
+};
+
+}  // namespace convlet
