@@ -56,6 +56,7 @@ convlet_object_library(convlet_spec
 
 convlet_object_library(convlet_operators
   algorithms/broadcast.cc
+  algorithms/staged_input.cc
   algorithms/strided_loop.cc
   api/binary.cc
   api/context.cc

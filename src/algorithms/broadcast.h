@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
+#include "algorithms/staged_input.h"
 #include "kernels/binary_contract.h"
 #include "spec/binary.h"
 
@@ -23,10 +25,30 @@ struct BinaryPiece {
 
 class Broadcast {
  public:
+  // How to compute any piece of one size and layout. The inputs are in the kernel's order.
+  struct Plan {
+    BinaryKernel::Function kernel;  // NULL if the piece is staged
+    bool swaps;
+    bool streams;
+    BinaryRows rows;
+    InputSteps inputs[2];
+    size_t columns;
+    size_t lanes;
+    size_t chunk_rows;
+    size_t chunk_columns;
+  };
+
   Broadcast(const BinaryKernels& kernels, const BinarySpec& spec);
 
+  // Ignores the piece's addresses. With `streams`, the output bypasses the caches if it can.
+  Plan plan(const BinaryPiece& piece, bool streams = false) const;
+
   // On the calling thread, which must be in FloatMode::kIeee.
-  void compute(BinaryPiece piece) const;
+  void compute(const Plan& plan, const std::byte* a, const std::byte* b, std::byte* output) const {
+    if (plan.swaps) std::swap(a, b);
+    if (plan.kernel == nullptr) return compute_staged(plan, a, b, output);
+    plan.kernel(a, b, output, plan.rows, orders_[plan.swaps ? 1 : 0].spec);
+  }
 
   // A rough time for each element of the output.
   double nanoseconds() const;
@@ -39,7 +61,8 @@ class Broadcast {
     size_t b_bytes;
   };
 
-  void compute_staged(const BinaryPiece& piece, const Order& order) const;
+  void compute_staged(const Plan& plan, const std::byte* a, const std::byte* b,
+                      std::byte* output) const;
 
   const BinaryKernels& kernels_;
   BinaryKernel kernel_;

@@ -8,6 +8,8 @@ namespace {
 // Enough for a thread that finishes early to help the others.
 constexpr size_t kItemsPerThread = 4;
 
+constexpr size_t kWovenBytes = 16 << 10;
+
 }  // namespace
 
 StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> operands) {
@@ -35,6 +37,18 @@ StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> oper
     }
   }
   axis_count_ = std::max<size_t>(axis_count_, 2);
+  if (axis_count_ > 2) weave_small_planes();
+}
+
+// Many tiny blocks would cost more in calls than in work, so the next axis out becomes the rows.
+void StridedLoop::weave_small_planes() {
+  const size_t plane_bytes = axes_[1].size * axes_[0].size * std::ranges::max(axes_[0].strides);
+  const size_t planes = kWovenBytes / std::max<size_t>(plane_bytes, 1);
+  if (std::min(planes, axes_[2].size) < 2 * axes_[1].size) return;
+  woven_ = axes_[1];
+  max_block_rows_ = planes;
+  std::copy(axes_ + 2, axes_ + axis_count_, axes_ + 1);
+  --axis_count_;
 }
 
 void StridedLoop::run(const Resources& resources, const Workload& workload,
@@ -65,12 +79,17 @@ void StridedLoop::visit(Range rows, Range columns, FunctionRef<void(const Block&
     index[d] = rest % axes_[d].size;
   }
   for (size_t left = rows.size(); left != 0;) {
-    Block block{{}, std::min(left, axes_[1].size - index[1]), columns.size()};
+    Block block{{}, std::min({left, axes_[1].size - index[1], max_block_rows_}), columns.size()};
     for (size_t d = 0; d < axis_count_; ++d) {
       for (size_t i = 0; i < kMaxOperands; ++i) block.offsets[i] += index[d] * axes_[d].strides[i];
     }
-    body(block);
+    for (size_t strand = 0; strand < woven_.size; ++strand) {
+      body(block);
+      for (size_t i = 0; i < kMaxOperands; ++i) block.offsets[i] += woven_.strides[i];
+    }
     left -= block.rows;
+    index[1] += block.rows;
+    if (index[1] < axes_[1].size) continue;
     index[1] = 0;
     for (size_t d = 2; d < axis_count_ && ++index[d] == axes_[d].size; ++d) index[d] = 0;
   }

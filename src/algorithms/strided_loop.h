@@ -2,6 +2,7 @@
 // through evenly, and hands out blocks of rows.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <initializer_list>
 
@@ -37,6 +38,11 @@ class StridedLoop {
   size_t column_stride(size_t operand) const { return axes_[0].strides[operand]; }
   size_t row_stride(size_t operand) const { return axes_[1].strides[operand]; }
 
+  // The size of the blocks on one thread, but for shorter ones at the end.
+  size_t block_rows() const { return std::min(axes_[1].size, max_block_rows_); }
+  size_t columns() const { return axes_[0].size; }
+  bool has_one_block() const { return axis_count_ == 2 && woven_.size == 1; }
+
   // Calls `body` with blocks that cover the shape once, on as many threads as pay off.
   void run(const Resources& resources, const Workload& workload,
            FunctionRef<void(const Block&)> body) const;
@@ -47,11 +53,16 @@ class StridedLoop {
     size_t strides[kMaxOperands];
   };
 
-  // `rows` counts through all the axes but the columns.
+  void weave_small_planes();
+  // `rows` counts through all of axes_ but the columns.
   void visit(Range rows, Range columns, FunctionRef<void(const Block&)> body) const;
 
   Axis axes_[CONVLET_MAX_RANK + 1];  // columns, rows, then the rest outwards
   size_t axis_count_ = 1;
+  // A short axis that lies between the columns and the rows. Its blocks follow one another, and are
+  // kept small enough to share their cache lines.
+  Axis woven_ = {1, {}};
+  size_t max_block_rows_ = SIZE_MAX;
 };
 
 }  // namespace convlet

@@ -69,7 +69,7 @@ convlet_status convlet_run(const convlet_operator* op, const convlet_input* inpu
                             array(outputs, output_count, "outputs"),
                             {static_cast<std::byte*>(workspace), workspace_bytes});
     Resources resources{checked_executor(executor), {}};
-    const auto is_empty = [](const auto& port) { return element_count(port.shape) == 0; };
+    const auto is_empty = [](const auto& port) { return port.dense_bytes == 0; };
     if (std::ranges::all_of(op->outputs(), is_empty)) return;
 
     Buffer allocated;

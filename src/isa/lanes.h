@@ -167,7 +167,7 @@ CONVLET_INLINE I8 pack_quarters(Ints a, Ints b, Ints c, Ints d, Words offset) {
 // A target may also define:
 // - spread(bytes, index): byte i is bytes[index[i]], for an index that repeats each element of 1, 2
 //   or 4 bytes twice or more, in order;
-// - stream(destination, bytes) and end_streaming(): an aligned store that bypasses the caches.
+// - stream(destination, bytes) and end_streaming(type): an aligned store that bypasses the caches.
 
 }  // namespace convlet::CONVLET_TARGET
 

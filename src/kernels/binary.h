@@ -31,18 +31,18 @@ struct Limits {
 };
 
 template <class Arithmetic, bool kScalarB, size_t kUnroll>
-void binary_rows(const BinaryRows& given, const BinarySpec& spec) {
+void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* output,
+                 const BinaryRows& rows, const BinarySpec& spec) {
   using Element = typename Arithmetic::Element;
   const Arithmetic arithmetic(spec);
-  BinaryRows rows = given;  // a copy, which no store can change
   const size_t step = vector_bytes();
   const size_t last = rows.row_bytes - step;
-  do {
-    const Element scalar = load<Element>(rows.b.data);
+  for (size_t left = rows.rows; left != 0; --left) {
+    const Element scalar = load<Element>(b_row);
     const auto result_at = [&](size_t offset) CONVLET_INLINE_LAMBDA {
-      const auto a = load_lanes<Element>(rows.a.data + offset);
+      const auto a = load_lanes<Element>(a_row + offset);
       if constexpr (!kScalarB) {
-        return arithmetic(a, load_lanes<Element>(rows.b.data + offset));
+        return arithmetic(a, load_lanes<Element>(b_row + offset));
       } else if constexpr (requires { arithmetic.by_scalar(a, scalar); }) {
         return arithmetic.by_scalar(a, scalar);
       } else {
@@ -56,17 +56,17 @@ void binary_rows(const BinaryRows& given, const BinarySpec& spec) {
       for (; offset + (kUnroll - 1) * step < last; offset += kUnroll * step) {
         CONVLET_UNROLL
         for (size_t i = 0; i < kUnroll; ++i) {
-          store(rows.output.data + offset + i * step, result_at(offset + i * step));
+          store(output + offset + i * step, result_at(offset + i * step));
         }
       }
     }
     CONVLET_NO_UNROLL
-    for (; offset < last; offset += step) store(rows.output.data + offset, result_at(offset));
-    store(rows.output.data + last, ending);
-    rows.a.data += rows.a.stride;
-    rows.b.data += rows.b.stride;
-    rows.output.data += rows.output.stride;
-  } while (--rows.rows != 0);
+    for (; offset < last; offset += step) store(output + offset, result_at(offset));
+    store(output + last, ending);
+    a_row += rows.a_stride;
+    b_row += rows.b_stride;
+    output += rows.output_stride;
+  }
 }
 
 }  // namespace convlet::CONVLET_TARGET

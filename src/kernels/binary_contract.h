@@ -26,9 +26,9 @@ struct OutputRows {
 
 // Rows of one vector or more, of one element size. The output may be an input.
 struct BinaryRows {
-  InputRows a;
-  InputRows b;
-  OutputRows output;
+  size_t a_stride;
+  size_t b_stride;
+  size_t output_stride;
   size_t rows;
   size_t row_bytes;
 };
@@ -44,7 +44,8 @@ struct AsUnsigned {
 };
 
 struct BinaryKernel {
-  using Function = void (*)(const BinaryRows& rows, const BinarySpec& spec);
+  using Function = void (*)(const std::byte* a, const std::byte* b, std::byte* output,
+                            const BinaryRows& rows, const BinarySpec& spec);
 
   Function by_vector;
   Function by_scalar;  // `b` has one element a row; NULL where that would gain little
@@ -77,6 +78,10 @@ struct BinaryKernels {
   // the end of `to` where they fill it.
 
   void (*copy_rows)(OutputRows to, InputRows from, size_t rows, size_t row_bytes);
+
+  // A copy that bypasses the caches. Other threads see it after end_streaming. Both may be NULL.
+  void (*stream)(std::byte* to, const std::byte* from, size_t bytes);
+  void (*end_streaming)();
 
   // Fills each of the adjacent rows of `to` with copies of one element of 1, 2 or 4 bytes.
   void (*fill_rows)(std::byte* to, InputRows elements, size_t element_bytes, size_t rows,

@@ -55,6 +55,17 @@ void spread_rows(OutputRows to, InputRows from, const uint8_t* index, size_t cou
   }
 }
 
+template <class Byte>
+void stream_bytes(std::byte* to, const std::byte* from, size_t bytes) {
+  const size_t head = -reinterpret_cast<uintptr_t>(to) % vector_bytes();
+  size_t done = head < bytes ? head : bytes;
+  if (done != 0) __builtin_memcpy(to, from, done);
+  for (; done + vector_bytes() <= bytes; done += vector_bytes()) {
+    stream(to + done, load_lanes<Byte>(from + done));
+  }
+  if (done != bytes) __builtin_memcpy(to + done, from + done, bytes - done);
+}
+
 // Calls `body` with the first of each vector's words. The last vector overlaps the one before it.
 template <class Body>
 CONVLET_INLINE void for_each_words(size_t count, const Body& body) {

@@ -1,7 +1,10 @@
 // Add and multiply.
 #pragma once
 
+#include <optional>
+
 #include "algorithms/broadcast.h"
+#include "algorithms/strided_loop.h"
 #include "operators/operator.h"
 #include "spec/binary.h"
 
@@ -25,11 +28,18 @@ class BinaryOperator final : public Operator {
 
  private:
   void plan() override;
+  StridedLoop loop(const size_t* a_strides, const size_t* b_strides,
+                   const size_t* output_strides) const;
+  void run_loop(const convlet_input* inputs, const convlet_output& output,
+                const Resources& resources) const;
 
   BinarySpec spec_;
   const BinaryKernels& kernels_;
   Broadcast broadcast_;
   Workload workload_;
+  bool outgrows_caches_ = false;
+  // For dense tensors that are one block. A small run would else spend most of its time planning.
+  std::optional<Broadcast::Plan> dense_plan_;
 };
 
 }  // namespace convlet

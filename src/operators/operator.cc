@@ -15,6 +15,18 @@ namespace {
 
 uintptr_t address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
+// Neither range is empty.
+bool apart(const void* a, size_t a_bytes, const void* b, size_t b_bytes) {
+  return address(a) - address(b) >= b_bytes && address(b) - address(a) >= a_bytes;
+}
+
+void set_shape(convlet_operator::Port& port, const Shape& shape, TensorName name) {
+  port.element_bytes = element_bytes(port.type.dtype);
+  convlet::check_shape(shape, port.element_bytes, name);
+  port.shape = shape;
+  port.dense_bytes = convlet::element_count(shape) * port.element_bytes;
+}
+
 template <class Buffer>
 void check_buffer(const Buffer& buffer, const Layout& layout, convlet_dtype dtype, TensorName name,
                   std::span<const std::byte> workspace) {
@@ -25,8 +37,8 @@ void check_buffer(const Buffer& buffer, const Layout& layout, convlet_dtype dtyp
                   "%s[%zu].data is not aligned to its %zu-byte elements", name.list, name.index,
                   element_bytes(dtype));
   layout.check_fits(buffer.bytes, name);
-  CONVLET_REQUIRE(workspace.empty() || (first - address(workspace.data()) >= workspace.size() &&
-                                        address(workspace.data()) - first >= layout.extent_bytes()),
+  CONVLET_REQUIRE(workspace.empty() ||
+                      apart(buffer.data, layout.extent_bytes(), workspace.data(), workspace.size()),
                   "workspace overlaps %s[%zu]", name.list, name.index);
 }
 
@@ -49,16 +61,36 @@ void convlet_operator::setup(std::span<const Shape> shapes) {
   ready_ = false;
   CONVLET_REQUIRE(shapes.size() == inputs_.size(), "input_count is %zu; expected %zu",
                   shapes.size(), inputs_.size());
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    convlet::check_shape(shapes[i], element_bytes(inputs_[i].type.dtype), {"inputs", i});
-    inputs_[i].shape = shapes[i];
-  }
+  for (size_t i = 0; i < shapes.size(); ++i) set_shape(inputs_[i], shapes[i], {"inputs", i});
   plan();
   ready_ = true;
 }
 
 void convlet_operator::require_setup() const {
   if (!ready_) convlet::fail(CONVLET_INVALID_STATE, "the operator has had no successful setup");
+}
+
+inline bool convlet_operator::are_dense_and_apart(std::span<const convlet_input> inputs,
+                                                  const convlet_output& output,
+                                                  std::span<const std::byte> workspace) const {
+  const auto is_fine = [&](const auto& buffer, const Port& port) {
+    return buffer.strides == nullptr && buffer.data != nullptr &&
+           buffer.bytes >= port.dense_bytes &&
+           (address(buffer.data) & (port.element_bytes - 1)) == 0 &&
+           (workspace.empty() ||
+            apart(buffer.data, port.dense_bytes, workspace.data(), workspace.size()));
+  };
+  const Port& to = outputs_[0];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Port& from = inputs_[i];
+    if (!is_fine(inputs[i], from)) return false;
+    if (apart(inputs[i].data, from.dense_bytes, output.data, to.dense_bytes)) continue;
+    if (inputs[i].data != output.data || from.dense_bytes != to.dense_bytes || !works_in_place() ||
+        !convlet::same_shape(from.shape, to.shape)) {
+      return false;
+    }
+  }
+  return is_fine(output, to);
 }
 
 void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
@@ -68,6 +100,7 @@ void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
                   inputs.size(), inputs_.size());
   CONVLET_REQUIRE(outputs.size() == outputs_.size(), "output_count is %zu; expected %zu",
                   outputs.size(), outputs_.size());
+  if (outputs.size() == 1 && are_dense_and_apart(inputs, outputs[0], workspace)) return;
   for (size_t o = 0; o < outputs.size(); ++o) {
     const Layout layout = output_layout(o, outputs[o].strides);
     const uintptr_t first = address(outputs[o].data);
@@ -89,16 +122,15 @@ void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
 }
 
 Layout convlet_operator::input_layout(size_t index, const size_t* strides) const {
-  return {inputs_[index].shape, element_bytes(inputs_[index].type.dtype), strides};
+  return {inputs_[index].shape, inputs_[index].element_bytes, strides};
 }
 
 Layout convlet_operator::output_layout(size_t index, const size_t* strides) const {
-  return {outputs_[index].shape, element_bytes(outputs_[index].type.dtype), strides};
+  return {outputs_[index].shape, outputs_[index].element_bytes, strides};
 }
 
 void convlet_operator::set_output_shape(size_t index, const Shape& shape) {
-  convlet::check_shape(shape, element_bytes(outputs_[index].type.dtype), {"outputs", index});
-  outputs_[index].shape = shape;
+  set_shape(outputs_[index], shape, {"outputs", index});
 }
 
 void convlet_operator::set_kernel_name(const char* format, ...) {

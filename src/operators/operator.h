@@ -12,10 +12,12 @@
 
 struct convlet_operator {
  public:
-  // An input or an output. The shape is valid after setup.
+  // An input or an output. All but the type is valid after setup.
   struct Port {
     convlet_type type;
     convlet::Shape shape;
+    size_t element_bytes = 0;
+    size_t dense_bytes = 0;
   };
 
   virtual ~convlet_operator() = default;
@@ -41,7 +43,8 @@ struct convlet_operator {
   virtual convlet::Owned<convlet_operator> clone() const = 0;
   // For a workspace that is aligned to a cache line.
   virtual size_t workspace_bytes(size_t threads) const = 0;
-  // Given checked buffers, an output that is not empty, and at least workspace_bytes(1).
+  // Given checked buffers, an output that is not empty, at least workspace_bytes(1), and a thread
+  // in FloatMode::kIeee.
   virtual void run(const convlet_input* inputs, const convlet_output* outputs,
                    const convlet::Resources& resources) const = 0;
   // Whether an output may lie exactly on an input.
@@ -58,6 +61,10 @@ struct convlet_operator {
   [[gnu::format(printf, 2, 3)]] void set_kernel_name(const char* format, ...);
 
  private:
+  // What check_buffers would accept in the usual case, in a tenth of its time.
+  bool are_dense_and_apart(std::span<const convlet_input> inputs, const convlet_output& output,
+                           std::span<const std::byte> workspace) const;
+
   convlet::Context context_;
   convlet::Vector<Port> inputs_;
   convlet::Vector<Port> outputs_;

@@ -22,14 +22,20 @@ constexpr BinaryKernels::Integer kInteger = {
                  kByVector<WrappingArithmetic<T, kMultiply>>},
     .general = {kByVector<SaturatingAdd<T>>, kByVector<ShiftingMultiply<T>>}};
 
+// A template, so that an operation which the target lacks is no error.
 template <class Byte = uint8_t>
-constexpr decltype(BinaryKernels::spread_rows) spread_rows_if_any() {
-  if constexpr (requires(Lanes<Byte> bytes) { spread(bytes, bytes); }) return spread_rows<Byte>;
-  return nullptr;
+void add_optional_kernels([[maybe_unused]] BinaryKernels& table) {
+  if constexpr (requires(Lanes<Byte> bytes) { spread(bytes, bytes); }) {
+    table.spread_rows = spread_rows<Byte>;
+  }
+  if constexpr (requires(Lanes<Byte> bytes) { end_streaming(bytes); }) {
+    table.stream = stream_bytes<Byte>;
+    table.end_streaming = [] { end_streaming(Lanes<Byte>{}); };
+  }
 }
 
-BinaryKernels table() {
-  return {
+BinaryKernels make_table() {
+  BinaryKernels table = {
       .target = kTarget,
       .vector_bytes = vector_bytes(),
       .f32 = {kByEither<FloatArithmetic<kAdd>, 4>, kByEither<FloatArithmetic<kMultiply>, 4>},
@@ -45,11 +51,15 @@ BinaryKernels table() {
       .s16 = kInteger<int16_t>,
       .s32 = kInteger<int32_t>,
       .copy_rows = copy_rows,
+      .stream = nullptr,
+      .end_streaming = nullptr,
       .fill_rows = fill_rows,
-      .spread_rows = spread_rows_if_any(),
+      .spread_rows = nullptr,
       .widen = widen,
       .narrow = narrow,
   };
+  add_optional_kernels(table);
+  return table;
 }
 
 }  // namespace
@@ -58,6 +68,6 @@ BinaryKernels table() {
 template <>
 const convlet::BinaryKernels&
 convlet::kernels_of<convlet::BinaryKernels, convlet::CONVLET_TARGET::kTarget>() {
-  static const BinaryKernels kTable = CONVLET_TARGET::table();
+  static const BinaryKernels kTable = CONVLET_TARGET::make_table();
   return kTable;
 }

@@ -39,6 +39,11 @@ CONVLET_INLINE I8 pack_quarters(I32 a, I32 b, I32 c, I32 d, I16 offset) {
   return as<I8>(CONVLET_X86(packs_epi16)(words(a, b), words(c, d)));
 }
 
+CONVLET_INLINE void stream(std::byte* destination, U8 bytes) {
+  CONVLET_X86(stream_ps)(reinterpret_cast<float*>(destination), as<F32>(bytes));
+}
+CONVLET_INLINE void end_streaming(U8 /*type*/) { _mm_sfence(); }
+
 constexpr size_t place_in_block(size_t lane) { return lane % 4; }
 
 // A byte shuffle stays within 16 bytes, so each such block first gets the 16 that it draws on.
