@@ -35,7 +35,7 @@ function(convlet_object_library name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE convlet_headers)
   target_compile_options(${name} PRIVATE
-    -fno-rtti -fno-math-errno -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+    -fno-rtti -fno-math-errno -ftree-vectorize -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
   target_compile_definitions(${name} PRIVATE $<$<BOOL:${BUILD_SHARED_LIBS}>:CONVLET_BUILDING_SHARED>)
   target_sources(convlet PRIVATE $<TARGET_OBJECTS:${name}>)
   target_sources(convlet_internal PRIVATE $<TARGET_OBJECTS:${name}>)
@@ -57,18 +57,31 @@ convlet_object_library(convlet_spec
 convlet_object_library(convlet_operators
   algorithms/broadcast.cc
   algorithms/staged_input.cc
+  algorithms/depthwise_plan.cc
+  algorithms/depthwise_weights.cc
+  algorithms/epilogue.cc
+  algorithms/gemm_plan.cc
+  algorithms/gemm_weights.cc
+  algorithms/patch.cc
+  algorithms/plan.cc
   algorithms/strided_loop.cc
   api/binary.cc
   api/context.cc
+  api/convolution.cc
   api/operator.cc
   api/pthreadpool.cc
   operators/binary.cc
+  operators/convolution.cc
   operators/operator.cc
 )
 
 # The targets that differ in more than an extension which only some families use.
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)
 convlet_kernel_family(binary ${base_targets})
+convlet_kernel_family(float_convolution ${base_targets})
+convlet_kernel_family(integer_passes scalar portable sse41 avx2 avx512 neon)
+convlet_kernel_family(integer_products
+  scalar portable sse41 avx2 avx2vnni avx512 avx512vnni neon neondot neoni8mm)
 
 get_property(built_targets GLOBAL PROPERTY convlet_built_targets)
 file(CONFIGURE OUTPUT built_targets.h CONTENT "#pragma once\n${built_targets}")

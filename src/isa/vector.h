@@ -4,7 +4,13 @@
 
 #include <initializer_list>
 
-#include CONVLET_TARGET_HEADER  // defines kLanes, of 32 bits, and kRegisters
+// The target's header also defines:
+//   kLanes, kRegisters   the 32-bit lanes of a vector, and the number of vector registers
+//   kHasFma              whether multiply_add is one instruction
+//   kPanelVectors        the width of a GEMM tile
+//   kWordDepth           the int16 products that dot_add sums into each lane
+//   ByteDotInput         what dot_add takes beside int8 weights, four to a lane; or void
+#include CONVLET_TARGET_HEADER
 #include "base/cpu.h"
 #include "base/half.h"
 #include "isa/vector_type.h"
@@ -204,6 +210,17 @@ CONVLET_INLINE Vec<int8_t, 4 * kLanesOf<Ints>> pack_bytes(Ints a, Ints b, Ints c
     return saturate_to<int8_t>(at_most(at_least(words, -limit), limit) + offset);
   };
   return join(pack(pack_words(a, b)), pack(pack_words(c, d)));
+}
+
+template <size_t kCount>
+constexpr size_t alternating(size_t lane) {
+  return lane / 2 + lane % 2 * kCount;
+}
+
+// a[0], b[0], a[1], b[1] and so on.
+template <class V>
+CONVLET_INLINE Vec<Lane<V>, 2 * kLanesOf<V>> interleave(V a, V b) {
+  return shuffle<2 * kLanesOf<V>, alternating<kLanesOf<V>>>(a, b);
 }
 
 // Lane i is value[index[i]].

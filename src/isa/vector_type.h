@@ -56,6 +56,16 @@ CONVLET_INLINE void store(void* destination, V value) {
   __builtin_memcpy(destination, &value, sizeof value);
 }
 
+// Pins a value to a register at this point. Otherwise GCC loads an operand again for each use, and
+// regroups chains of integer additions until they spill.
+template <class V>
+CONVLET_INLINE V in_register(V value) {
+#if defined(__SSE2__)
+  if constexpr (sizeof(V) >= 16) __asm__("" : "+v"(value));
+#endif
+  return value;
+}
+
 // The lanes that `kIndex(lane)` picks from `a` followed by `b`.
 template <size_t kCount, auto kIndex, class V, size_t... kLane>
 CONVLET_INLINE auto shuffle(V a, V b, std::index_sequence<kLane...> /*lanes*/ = {}) {

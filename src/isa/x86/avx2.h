@@ -7,9 +7,13 @@ namespace convlet::CONVLET_TARGET {
 
 inline constexpr size_t kLanes = 8;
 inline constexpr size_t kRegisters = 16;
+inline constexpr bool kHasFma = true;
+inline constexpr size_t kPanelVectors = 2;
+inline constexpr size_t kWordDepth = 2;
 
 using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
+using U32 = Vec<uint32_t, kLanes>;
 using I16 = Vec<int16_t, 2 * kLanes>;
 using I8 = Vec<int8_t, 4 * kLanes>;
 
@@ -71,9 +75,24 @@ CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
   return as<I8>(permute(as<I32>(bytes), I32{0, 4, 1, 5, 2, 6, 3, 7}));
 }
 
-CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) {
-  return as<I32>(_mm256_madd_epi16(raw(a), raw(b)));
+CONVLET_INLINE Vec<uint8_t, 16> interleave(Vec<uint8_t, 8> a, Vec<uint8_t, 8> b) {
+  return as<Vec<uint8_t, 16>>(_mm_unpacklo_epi8(raw(a), raw(b)));
 }
+
+#ifdef __AVXVNNI__
+using ByteDotInput = uint8_t;
+CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
+  return as<U32>(_mm256_dpwssd_avx_epi32(raw(sums), raw(a), raw(b)));
+}
+CONVLET_INLINE U32 dot_add(U32 sums, Vec<uint8_t, 4 * kLanes> a, I8 b) {
+  return as<U32>(_mm256_dpbusd_avx_epi32(raw(sums), raw(a), raw(b)));
+}
+#else
+using ByteDotInput = void;
+CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
+  return in_register(sums + as<U32>(_mm256_madd_epi16(raw(a), raw(b))));
+}
+#endif
 
 }  // namespace convlet::CONVLET_TARGET
 

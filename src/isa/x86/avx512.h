@@ -7,9 +7,13 @@ namespace convlet::CONVLET_TARGET {
 
 inline constexpr size_t kLanes = 16;
 inline constexpr size_t kRegisters = 32;
+inline constexpr bool kHasFma = true;
+inline constexpr size_t kPanelVectors = 4;
+inline constexpr size_t kWordDepth = 2;
 
 using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
+using U32 = Vec<uint32_t, kLanes>;
 using I16 = Vec<int16_t, 2 * kLanes>;
 using I8 = Vec<int8_t, 4 * kLanes>;
 
@@ -96,8 +100,9 @@ CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
   return as<I8>(permute(as<I32>(bytes), I32{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}));
 }
 
-CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) {
-  return as<I32>(_mm512_madd_epi16(raw(a), raw(b)));
+CONVLET_INLINE Vec<uint8_t, 32> interleave(Vec<uint8_t, 16> a, Vec<uint8_t, 16> b) {
+  return as<Bytes32>(
+      _mm256_set_m128i(_mm_unpackhi_epi8(raw(a), raw(b)), _mm_unpacklo_epi8(raw(a), raw(b))));
 }
 
 // For split_bytes: one masked shuffle in place of two interleavings.
@@ -108,6 +113,20 @@ CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quar
   return as<F32>(_mm512_mask_shuffle_epi8(raw(splat<F32>(0x1p23F)), 0x1111111111111111, raw(bytes),
                                           raw(index)));
 }
+#ifdef __AVX512VNNI__
+using ByteDotInput = uint8_t;
+CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
+  return as<U32>(_mm512_dpwssd_epi32(raw(sums), raw(a), raw(b)));
+}
+CONVLET_INLINE U32 dot_add(U32 sums, Vec<uint8_t, 4 * kLanes> a, I8 b) {
+  return as<U32>(_mm512_dpbusd_epi32(raw(sums), raw(a), raw(b)));
+}
+#else
+using ByteDotInput = void;
+CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
+  return in_register(sums + as<U32>(_mm512_madd_epi16(raw(a), raw(b))));
+}
+#endif
 
 }  // namespace convlet::CONVLET_TARGET
 

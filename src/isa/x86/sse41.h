@@ -7,9 +7,14 @@ namespace convlet::CONVLET_TARGET {
 
 inline constexpr size_t kLanes = 4;
 inline constexpr size_t kRegisters = 16;
+inline constexpr bool kHasFma = false;
+inline constexpr size_t kPanelVectors = 2;
+inline constexpr size_t kWordDepth = 2;
+using ByteDotInput = void;
 
 using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
+using U32 = Vec<uint32_t, kLanes>;
 using I16 = Vec<int16_t, 2 * kLanes>;
 using I8 = Vec<int8_t, 4 * kLanes>;
 
@@ -58,7 +63,13 @@ CONVLET_INLINE I32 permute(I32 value, I32 index) {
   return as<I32>(_mm_shuffle_epi8(raw(value), raw(index * 0x04040404 + 0x03020100)));
 }
 
-CONVLET_INLINE I32 multiply_pairs(I16 a, I16 b) { return as<I32>(_mm_madd_epi16(raw(a), raw(b))); }
+CONVLET_INLINE Vec<uint8_t, 8> interleave(Vec<uint8_t, 4> a, Vec<uint8_t, 4> b) {
+  return low<Vec<uint8_t, 8>>(_mm_unpacklo_epi8(raw(a), raw(b)));
+}
+
+CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
+  return in_register(sums + as<U32>(_mm_madd_epi16(raw(a), raw(b))));
+}
 
 }  // namespace convlet::CONVLET_TARGET
 

@@ -1,0 +1,112 @@
+#include "algorithms/depthwise_weights.h"
+
+#include <algorithm>
+
+#include "algorithms/weight_source.h"
+
+namespace convlet {
+namespace {
+
+// Bounds the patch and the offset tables. The GEMM takes what is longer.
+constexpr size_t kMaxTaps = 2048;
+
+const DepthwiseKernels& kernels_for(const Cpu& cpu, const ConvolutionSpec& spec) {
+  return spec.quantized() ? best_kernels<IntegerProductKernels>(cpu).depthwise
+                          : best_kernels<FloatKernels>(cpu).depthwise;
+}
+
+// The first input channel of an output channel's group.
+size_t first_input(const ConvolutionSpec& spec, size_t output) {
+  return output / spec.group_outputs * spec.group_inputs;
+}
+
+}  // namespace
+
+bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
+  if (spec.taps() > kMaxTaps) return false;
+  if (spec.group_inputs == 1 && (spec.groups > 1 || spec.group_outputs == 1)) return true;
+  const size_t lanes = kernels_for(cpu, spec).lanes;
+  if (spec.groups == 1 || 2 * spec.group_outputs > lanes) return false;
+  // Each vector of outputs must find its inputs within one vector. The pattern repeats.
+  for (size_t vector = 0; vector < spec.group_outputs; ++vector) {
+    const size_t first = vector * lanes;
+    if (first_input(spec, first + lanes - 1) - first_input(spec, first) >= lanes) return false;
+  }
+  return true;
+}
+
+DepthwiseWeights::DepthwiseWeights(const Context& context, const CheckedConvolution& layer,
+                                   const Epilogue& epilogue)
+    : kernels_(kernels_for(context.cpu, layer.spec)),
+      input_format_((!layer.spec.quantized() ? InputFormat::floats
+                     : kernels_.depth == 2   ? InputFormat::word_pairs
+                                             : InputFormat::words)(context.cpu, layer.spec.input)),
+      channels_(layer.spec.output_channels()),
+      in_place_(input_format_.unchanged && channels_ == layer.spec.groups &&
+                layer.spec.group_inputs == 1 && channels_ >= kernels_.lanes),
+      vectors_(divide_up(channels_, kernels_.lanes)),
+      operand_rows_(divide_up(layer.spec.rows.kernel, kernels_.depth)),
+      vector_bytes_(layer.spec.group_inputs * operand_rows_ * layer.spec.columns.kernel *
+                    kernels_.lanes * kernels_.operand_bytes),
+      packed_(checked_multiply(vectors_, vector_bytes_, "weights"), context.allocator),
+      initial_(vectors_ * kernels_.lanes, context.allocator),
+      spread_first_(context.allocator),
+      spread_index_(context.allocator) {
+  const ConvolutionSpec& spec = layer.spec;
+  with_weight_type(spec, [&]<class Source>(Source) {
+    spec.quantized() ? pack<Source, int16_t>(layer) : pack<Source, float>(layer);
+  });
+  const size_t lanes = kernels_.lanes;
+  for (size_t i = 0; i < initial_.size() && in_place_; ++i) {
+    initial_[i] = static_cast<const uint32_t*>(epilogue.bias())[channel_of(i / lanes, i % lanes)];
+  }
+  if (spec.group_inputs == 1 && spec.group_outputs == 1) return;
+  spread_first_.resize(vectors_);
+  spread_index_.resize(vectors_ * lanes);
+  for (size_t output = 0; output < channels_; ++output) {
+    const size_t first = first_input(spec, round_down(output, lanes));
+    spread_first_[output / lanes] = static_cast<int32_t>(first);
+    spread_index_[output] = static_cast<int32_t>(first_input(spec, output) - first);
+  }
+}
+
+// In place, the last vector moves back to end with the last channel.
+size_t DepthwiseWeights::channel_of(size_t vector, size_t lane) const {
+  const size_t first = vector * kernels_.lanes;
+  return (in_place_ ? std::min(first, channels_ - kernels_.lanes) : first) + lane;
+}
+
+template <class Source, class Stored>
+void DepthwiseWeights::pack(const CheckedConvolution& layer) {
+  const ConvolutionSpec& spec = layer.spec;
+  const size_t depth = kernels_.depth;
+  for (size_t vector = 0; vector < vectors_; ++vector) {
+    auto* packed = reinterpret_cast<Stored*>(&packed_[vector * vector_bytes_]);
+    const size_t first = channel_of(vector, 0);
+    const size_t lanes = std::min(kernels_.lanes, channels_ - first);
+    for (size_t input = 0; input < spec.group_inputs; ++input) {
+      for (size_t y = 0; y < spec.rows.kernel; ++y) {
+        for (size_t x = 0; x < spec.columns.kernel; ++x) {
+          const size_t tap = (input * operand_rows_ + y / depth) * spec.columns.kernel + x;
+          Stored* operands = packed + tap * kernels_.lanes * depth + y % depth;
+          for (size_t lane = 0; lane < lanes; ++lane) {
+            operands[lane * depth] = static_cast<Stored>(weight_value(
+                layer, first + lane, *weight_at<Source>(layer.arrays, first + lane, y, x, input)));
+          }
+        }
+      }
+    }
+  }
+}
+
+void DepthwiseWeights::select(size_t vector, DepthwiseCall& call) const {
+  call.weights = &packed_[vector * vector_bytes_];
+  call.initial = &initial_[vector * kernels_.lanes];
+}
+
+void DepthwiseWeights::select(size_t vector, SpreadCall& call) const {
+  call.first = &spread_first_[vector];
+  call.index = &spread_index_[vector * kernels_.lanes];
+}
+
+}  // namespace convlet

@@ -1,0 +1,137 @@
+#include "algorithms/epilogue.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/half.h"
+
+namespace convlet {
+namespace {
+
+// Calls `visit(sum, index in the tile, channel)`.
+template <class Sum, class Visit>
+void for_each_sum(const FinishCall& call, const Visit& visit) {
+  auto* sums = reinterpret_cast<Sum*>(const_cast<std::byte*>(call.sums));
+  for (size_t row = 0; row < call.rows; ++row) {
+    const size_t first = row * call.sums_stride / kSumBytes;
+    for (size_t c = 0; c < call.channels; ++c) {
+      visit(sums[first + c], first + c, call.first_channel + c);
+    }
+  }
+}
+
+int32_t saturate(double total) {
+  return static_cast<int32_t>(std::clamp<double>(total, INT32_MIN, INT32_MAX));
+}
+
+uint32_t bits_of(float value) { return __builtin_bit_cast(uint32_t, value); }
+
+}  // namespace
+
+Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer)
+    : quantized_(layer.spec.quantized()),
+      bias_(layer.spec.output_channels() + kSpareChannels, context.allocator),
+      wide_bias_(context.allocator),
+      multipliers_(context.allocator),
+      left_shifts_(context.allocator),
+      right_shifts_(context.allocator) {
+  const ConvolutionSpec& spec = layer.spec;
+  prepare_bias(layer);
+  if (quantized_) {
+    prepare_scaling(layer, best_kernels<IntegerPassKernels>(context.cpu));
+    return;
+  }
+  const auto& kernels = best_kernels<FloatKernels>(context.cpu);
+  kernel_ = spec.output.dtype == CONVLET_F32 ? kernels.finish_f32 : kernels.finish_f16;
+  parameters_.float_min = static_cast<float>(spec.output_min);
+  parameters_.float_max = static_cast<float>(spec.output_max);
+}
+
+void Epilogue::prepare_bias(const CheckedConvolution& layer) {
+  const size_t channels = layer.spec.output_channels();
+  parameters_.bias = bias_.data();
+  if (layer.arrays.bias != nullptr && layer.spec.output.dtype == CONVLET_F16) {
+    const auto* halves = static_cast<const Half*>(layer.arrays.bias);
+    for (size_t c = 0; c < channels; ++c) bias_[c] = bits_of(to_float(halves[c]));
+  } else if (layer.arrays.bias != nullptr) {
+    std::memcpy(bias_.data(), layer.arrays.bias, channels * kSumBytes);
+  }
+  if (!quantized_) return;
+  const auto could_overflow = [&](uint32_t bias) {
+    return std::abs(int64_t{static_cast<int32_t>(bias)}) +
+               static_cast<int64_t>(layer.spec.taps()) * 255 * 255 >
+           INT32_MAX;
+  };
+  if (layer.spec.taps() > kMaxSliceTaps || std::ranges::any_of(bias_, could_overflow)) {
+    wide_bias_.assign(bias_.begin(), bias_.end());
+    std::ranges::fill(bias_, 0);
+  }
+}
+
+void Epilogue::prepare_scaling(const CheckedConvolution& layer, const IntegerPassKernels& kernels) {
+  const ConvolutionSpec& spec = layer.spec;
+  const int32_t offset = spec.output.dtype == CONVLET_QU8 ? 128 : 0;
+  const IntegerRange clamp = stored_clamp(spec.output, spec.output_min, spec.output_max);
+  parameters_.min = clamp.min - offset;
+  parameters_.max = clamp.max - offset;
+  parameters_.zero_point = spec.output.zero_point - offset;
+  parameters_.flip = static_cast<uint8_t>(offset);
+  if (spec.output.dtype == CONVLET_S32) {
+    kernel_ = kernels.finish_s32;
+    return;
+  }
+  multipliers_.resize(bias_.size());
+  parameters_.multipliers = multipliers_.data();
+  if (spec.rounding == CONVLET_ROUNDING_FLOAT) {
+    kernel_ = kernels.finish_float_rounding;
+    for (size_t c = 0; c < spec.output_channels(); ++c) {
+      multipliers_[c] = bits_of(layer.float_multiplier(c));
+    }
+    return;
+  }
+  kernel_ = kernels.finish_fixed_point;
+  left_shifts_.resize(bias_.size());
+  right_shifts_.resize(bias_.size());
+  parameters_.right_shifts = right_shifts_.data();
+  for (size_t c = 0; c < spec.output_channels(); ++c) {
+    const FixedPointMultiplier scale = layer.fixed_point_multiplier(c);
+    multipliers_[c] = scale.multiplier;
+    left_shifts_[c] = scale.left_shift;
+    right_shifts_[c] = scale.right_shift;
+    if (scale.left_shift != 0) parameters_.left_shifts = left_shifts_.data();
+  }
+}
+
+void Epilogue::add_wide_bias(const FinishCall& call) const {
+  for_each_sum<int32_t>(call, [&](int32_t& sum, size_t, size_t channel) {
+    sum = saturate(static_cast<double>(sum) + wide_bias_[channel]);
+  });
+}
+
+// A double holds any integer total exactly.
+void Epilogue::add_slice(const FinishCall& call, bool is_first, double* totals) const {
+  const auto add = [&](auto sum, size_t i, size_t) {
+    totals[i] = (is_first ? 0 : totals[i]) + sum;
+  };
+  quantized_ ? for_each_sum<int32_t>(call, add) : for_each_sum<float>(call, add);
+}
+
+void Epilogue::finish_slices(const FinishCall& call, const double* totals) const {
+  if (quantized_) {
+    for_each_sum<int32_t>(call, [&](int32_t& sum, size_t i, size_t channel) {
+      sum = saturate(totals[i] + wide_bias_[channel]);
+    });
+  } else {
+    for_each_sum<float>(call,
+                        [&](float& sum, size_t i, size_t) { sum = static_cast<float>(totals[i]); });
+  }
+  kernel_(call, parameters_);
+}
+
+Clamp Epilogue::clamp() const {
+  return {parameters_.float_min != -INFINITY || parameters_.float_max != INFINITY,
+          parameters_.float_min, parameters_.float_max};
+}
+
+}  // namespace convlet

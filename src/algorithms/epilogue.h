@@ -1,0 +1,55 @@
+// The step from sums of products to the output, which every algorithm shares.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/context.h"
+#include "base/memory.h"
+#include "kernels/convolution_contract.h"
+#include "spec/convolution.h"
+
+namespace convlet {
+
+// Per-channel arrays have this many spare elements, for whole-vector loads.
+inline constexpr size_t kSpareChannels = 16;
+
+// Longer sums are made in slices: that bounds the scratch, and no slice can overflow 32 bits.
+inline constexpr size_t kMaxSliceTaps = 8192;
+
+class Epilogue {
+ public:
+  Epilogue(const Context& context, const CheckedConvolution& layer);
+  Epilogue(const Epilogue&) = delete;
+  Epilogue& operator=(const Epilogue&) = delete;
+
+  // May change the sums.
+  void finish(const FinishCall& call) const {
+    if (!wide_bias_.empty()) add_wide_bias(call);
+    kernel_(call, parameters_);
+  }
+
+  // For sums made in slices. `totals` is laid out as the sums are.
+  void add_slice(const FinishCall& call, bool is_first, double* totals) const;
+  void finish_slices(const FinishCall& call, const double* totals) const;
+
+  // An f32 kernel can finish its own sums with these.
+  const void* bias() const { return bias_.data(); }
+  Clamp clamp() const;
+
+ private:
+  void prepare_bias(const CheckedConvolution& layer);
+  void prepare_scaling(const CheckedConvolution& layer, const IntegerPassKernels& kernels);
+  void add_wide_bias(const FinishCall& call) const;
+
+  bool quantized_;
+  Vector<uint32_t> bias_;      // the bits of sums
+  Vector<int32_t> wide_bias_;  // takes the place of bias_ where adding it could overflow
+  Vector<uint32_t> multipliers_;
+  Vector<int32_t> left_shifts_;
+  Vector<int32_t> right_shifts_;
+  FinishParameters parameters_{};
+  FinishKernel kernel_ = nullptr;
+};
+
+}  // namespace convlet

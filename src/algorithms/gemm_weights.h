@@ -1,0 +1,83 @@
+// The weights of any convolution, packed for the GEMM kernels without loss.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "algorithms/panels.h"
+#include "algorithms/patch.h"
+#include "base/context.h"
+#include "base/memory.h"
+#include "kernels/convolution_contract.h"
+#include "spec/convolution.h"
+
+namespace convlet {
+
+// Some of a filter's taps: nearly always all of them. Each kernel row is one segment of the GEMM.
+struct Slice {
+  size_t run() const { return columns.size() * channels.size(); }
+
+  Range rows;
+  Range columns;
+  Range channels;
+  size_t steps;         // in a segment
+  size_t column_bytes;  // of packed weights
+  size_t offset;        // within a group's weights
+};
+
+// The layout is [group][slice][panel].
+class GemmWeights {
+ public:
+  GemmWeights(const Context& context, const CheckedConvolution& layer);
+
+  const GemmKernels& kernels() const { return kernels_; }
+  const InputFormat& input_format() const { return input_format_; }
+  const Panels& panels() const { return panels_; }
+  std::span<const Slice> slices() const { return slices_; }
+  WeightStorage storage() const { return storage_; }
+  size_t bytes() const { return groups_ * group_bytes_; }
+  const std::byte* end() const { return packed_.get() + bytes(); }
+
+  // Points a call at a panel and at what goes with its columns.
+  void select(size_t group, const Slice& slice, size_t panel, GemmCall& call) const;
+
+  // A panel that sums each row's inputs, which byte products need if weights keep a zero point.
+  // NULL otherwise.
+  const std::byte* ones(const Slice& slice) const;
+
+  // One tap's weights for some of a group's outputs: real values, or integers less their zero
+  // point.
+  void read(size_t group, size_t row, size_t column, size_t channel, Range outputs,
+            float* values) const;
+
+ private:
+  void choose_storage(const CheckedConvolution& layer, size_t small_bytes);
+  void cut_slices(const ConvolutionSpec& spec);
+  template <class Source, class Stored>
+  void pack(const CheckedConvolution& layer);
+  void pack_ones();
+  size_t stored_bytes() const;
+  size_t panel_offset(size_t group, const Slice& slice, size_t panel) const {
+    return group * group_bytes_ + slice.offset + panel * panels_.full_width() * slice.column_bytes;
+  }
+  size_t index_of(const Slice& slice) const { return &slice - slices_.data(); }
+
+  const GemmKernels& kernels_;
+  InputFormat input_format_;
+  size_t groups_;
+  size_t group_outputs_;
+  Panels panels_;
+  WeightStorage storage_ = WeightStorage::kNative;
+  Vector<Slice> slices_;
+  size_t group_bytes_ = 0;
+  Buffer packed_;
+  // By output channel, and empty where not needed.
+  Vector<float> scales_;
+  Vector<int32_t> zero_points_;  // what is left of them in the packed weights
+  Vector<int32_t> initial_;      // [slice][channel]: takes out the staged input's zero point
+  Vector<int8_t> ones_;
+  size_t ones_stride_ = 0;
+};
+
+}  // namespace convlet

@@ -1,0 +1,66 @@
+#include "algorithms/plan.h"
+
+#include <algorithm>
+
+namespace convlet {
+namespace {
+
+// A thread's share comes in a few pieces of at least this length, for faster cores to steal.
+constexpr double kPieceNanoseconds = 40000;
+constexpr size_t kMaxPiecesPerThread = 6;
+
+}  // namespace
+
+Plan::Plan(const ConvolutionGeometry& geometry, size_t cell_height, size_t cell_width)
+    : geometry_(geometry),
+      cell_height_(cell_height),
+      cell_width_(cell_width),
+      cell_rows_(divide_up(geometry.rows.output, cell_height)),
+      cell_columns_(divide_up(geometry.columns.output, cell_width)) {}
+
+Partition Plan::partition(size_t threads) const {
+  const size_t cells = whole().cells.size();
+  Partition result{cells, 1, 1, channel_blocks_, 1};
+  if (threads == 1) return result;
+
+  const auto pieces = static_cast<size_t>(
+      std::clamp<double>(workload_.nanoseconds / kPieceNanoseconds / static_cast<double>(threads),
+                         1, kMaxPiecesPerThread));
+  if (splits_channels_first_) {
+    result.channel_parts = std::min(threads, channel_blocks_);
+    result.cell_parts = std::min(threads / result.channel_parts, cells);
+  } else {
+    result.cell_parts = std::min(threads, cells);
+    result.channel_parts = std::min(threads / result.cell_parts, channel_blocks_);
+  }
+  result.cell_parts *= std::clamp<size_t>(cells / result.cell_parts / efficient_cells_, 1, pieces);
+
+  // Whole rows are cheaper to compute than parts of rows, unless they unbalance the threads.
+  const size_t rows = geometry_.images * cell_rows_;
+  if (rows % result.cell_parts == 0 || rows >= std::max(result.cell_parts, 16 * threads)) {
+    result.cell_grain = cell_columns_;
+  }
+  return result;
+}
+
+void Plan::for_each_box(Range cells, FunctionRef<void(const Box&)> visit) const {
+  const auto pixels = [](size_t first, size_t count, size_t cell, const Axis& axis) {
+    return Range{first * cell, std::min((first + count) * cell, axis.output)};
+  };
+  for (size_t cell = cells.begin; cell < cells.end;) {
+    const size_t left = cells.end - cell;
+    const size_t column = cell % cell_columns_;
+    const size_t row = cell / cell_columns_ % cell_rows_;
+    const size_t image = cell / cell_columns_ / cell_rows_;
+    const size_t columns = std::min(cell_columns_ - column, left);
+    const size_t rows = columns < cell_columns_ ? 1 : std::min(cell_rows_ - row, left / columns);
+    const bool whole_image = rows == cell_rows_ && columns == cell_columns_;
+    const size_t images = whole_image ? left / (rows * columns) : 1;
+    visit({{image, image + images},
+           pixels(row, rows, cell_height_, geometry_.rows),
+           pixels(column, columns, cell_width_, geometry_.columns)});
+    cell += images * rows * columns;
+  }
+}
+
+}  // namespace convlet

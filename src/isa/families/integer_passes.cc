@@ -1,0 +1,22 @@
+#include "kernels/convolution_contract.h"
+#include "kernels/finish.h"
+#include "kernels/stage.h"
+
+namespace convlet {
+
+template <>
+const IntegerPassKernels& kernels_of<IntegerPassKernels, Target::CONVLET_TARGET>() {
+  using namespace CONVLET_TARGET;
+  static constexpr IntegerPassKernels kKernels = {
+      .stage_bytes = stage<Vec<uint8_t, 4 * kLanes>, uint8_t>,
+      .stage_words = {stage<I16, uint8_t>, stage<I16, int8_t>},
+      .stage_pairs = {kWordDepth == 2 ? stage_pairs<uint8_t> : nullptr,
+                      kWordDepth == 2 ? stage_pairs<int8_t> : nullptr},
+      .finish_s32 = finish_wide<int32_t>,
+      .finish_float_rounding = finish_bytes<FloatScaler>,
+      .finish_fixed_point = finish_fixed_point,
+  };
+  return kKernels;
+}
+
+}  // namespace convlet

@@ -1,0 +1,222 @@
+// The microkernels of convolution: what each is given, and the tables that list them.
+//
+// A kernel never allocates, schedules or keeps state. Strides and offsets are in bytes. Sums are
+// 32 bits: floats, or integers that wrap. Unless its call says otherwise, a kernel may touch whole
+// vectors of scratch memory and of per-channel arrays, which are padded for it, but only the given
+// elements of a tensor. Every kernel adds one output's products in the order of its weights, so a
+// result never depends on how the work was cut.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/cpu.h"
+
+namespace convlet {
+
+inline constexpr size_t kSumBytes = 4;
+
+// For float sums that go straight to the output.
+struct Clamp {
+  bool active = false;
+  float min = 0;
+  float max = 0;
+};
+
+// ---- Staging: copying a rectangle of the input into the form that a product takes ----
+
+struct StageCall {
+  const std::byte* source;
+  size_t source_row_stride;
+  size_t source_pixel_stride;
+  std::byte* destination;  // nothing past `elements` of a pixel is written
+  size_t destination_row_stride;
+  size_t destination_pixel_stride;
+  size_t rows;
+  size_t pixels;
+  size_t elements;
+  int32_t zero_point;  // subtracted from integers
+  // Pairs only: each element is followed by the one this far on, and the two are masked.
+  size_t partner_offset;
+  uint32_t pair_mask;
+};
+
+using StageKernel = void (*)(const StageCall&);
+
+// ---- GEMM: rows of inputs times a panel of weights ----
+
+// How weights are kept. Narrow ones are converted as they are used.
+enum class WeightStorage { kNative, kHalf, kByte };
+inline constexpr size_t kWeightStorageCount = 3;
+
+// A row is `segments` runs, `segment_stride` apart, of `steps * depth` inputs. A panel is
+// [segments * steps][vectors * lanes][depth] weights.
+struct GemmCall {
+  const std::byte* input;
+  const size_t* input_offsets;  // one for each row
+  size_t rows;
+  size_t segments;
+  size_t segment_stride;
+  size_t steps;
+  const std::byte* weights;
+  const void* initial;  // the sums' first values by column, or NULL for zero
+  // By column, for float products of byte weights, and with `row_sums`.
+  const float* weight_scales;
+  const int32_t* weight_zero_points;
+  // NULL, or one vector for each row: the sums then start lower by row_sum * weight_zero_point.
+  const int32_t* row_sums;
+  std::byte* output;
+  const size_t* output_offsets;  // one for each row
+  size_t columns;                // only the last vector may be partial
+  Clamp clamp;
+  // The weights that come next, to be prefetched in the course of this call.
+  const std::byte* upcoming;
+  size_t upcoming_bytes;
+};
+
+using GemmKernel = void (*)(const GemmCall&);
+// Writes the call's narrow panel as a native one.
+using ExpandKernel = void (*)(const GemmCall&, std::byte* panel);
+
+inline constexpr size_t kMaxPanelVectors = 5;
+
+struct GemmKernels {
+  Target target;
+  size_t lanes;
+  size_t depth;  // the products that one instruction adds to each sum
+  size_t input_bytes;
+  size_t weight_bytes;
+  float products_per_cycle;  // a rough peak, for the cost model
+  // The width of a full panel. The last one may be one vector wider, or narrower.
+  size_t panel_vectors;
+  struct {
+    size_t tile_rows;
+    GemmKernel kernel;
+  } panels[kMaxPanelVectors];  // by vectors - 1
+  // One row has too few sums in a panel to hide latency, so these take several adjacent panels.
+  size_t one_row_panels;
+  GemmKernel one_row[kWeightStorageCount];
+  ExpandKernel expand[kWeightStorageCount];
+};
+
+// ---- Depthwise: each lane has its own inputs ----
+
+// A block is a few adjacent outputs of one row. `offsets` is [kernel_rows][span] and locates its
+// input pixels, where span = (outputs - 1) * stride + width. Weights are
+// [vector][kernel_rows][width][lanes][depth].
+struct DepthwiseCall {
+  uintptr_t input;  // an offset may lead into another buffer, for padding
+  const size_t* offsets;
+  size_t kernel_rows;
+  size_t channels;  // a vector or more: a partial last one moves back to overlap
+  const std::byte* weights;
+  const void* initial;  // [vector][lanes]
+  std::byte* output;
+  size_t output_pixel_stride;
+  Clamp clamp;
+  // The call computes `rows` times `blocks` blocks, which lie this far apart.
+  size_t rows;
+  size_t blocks;
+  size_t input_row_step;
+  size_t input_block_step;
+  size_t output_row_step;
+};
+
+using DepthwiseKernel = void (*)(const DepthwiseCall&);
+
+// Gives each output lane the inputs of its group: destination[plane][pixel][vector][lane] is
+// source[pixel][first[vector] - first[0] + index[vector][lane] + plane], in operands of one lane.
+struct SpreadCall {
+  const std::byte* source;
+  size_t source_pixel_stride;
+  std::byte* destination;
+  size_t pixels;
+  size_t planes;
+  size_t vectors;
+  const int32_t* first;
+  const int32_t* index;  // each below `lanes`
+};
+
+struct DepthwiseShape {
+  size_t width;
+  size_t stride;
+};
+
+// These reuse each input in registers. The first serves any kernel, as a column of single taps.
+inline constexpr DepthwiseShape kDepthwiseShapes[] = {{1, 1}, {3, 1}, {3, 2}, {5, 1},
+                                                      {5, 2}, {7, 1}, {7, 2}};
+// Seven sums, seven weights and two temporaries fill sixteen registers.
+inline constexpr size_t kDepthwiseBlocks[] = {7, 3, 1};
+inline constexpr size_t kDepthwiseShapeCount = sizeof kDepthwiseShapes / sizeof(DepthwiseShape);
+inline constexpr size_t kDepthwiseBlockCount = sizeof kDepthwiseBlocks / sizeof(size_t);
+
+struct DepthwiseKernels {
+  Target target;
+  size_t lanes;
+  size_t depth;  // adjacent kernel rows in one operand
+  size_t operand_bytes;
+  DepthwiseKernel kernels[kDepthwiseShapeCount][kDepthwiseBlockCount];
+  void (*spread)(const SpreadCall&);
+};
+
+// ---- Finishing: from a tile of sums to the output ----
+
+// Arrays are by output channel. A qu8 output is computed as qs8, 128 lower, and then flipped.
+struct FinishParameters {
+  const void* bias;  // of the sums' type
+  const void* multipliers;
+  const int32_t* left_shifts;  // NULL if all are zero
+  const int32_t* right_shifts;
+  float float_min;
+  float float_max;
+  int32_t min;
+  int32_t max;
+  int32_t zero_point;
+  uint8_t flip;
+};
+
+struct FinishCall {
+  const std::byte* sums;
+  size_t sums_stride;
+  size_t rows;
+  size_t first_channel;
+  size_t channels;
+  std::byte* output;             // at first_channel
+  const size_t* output_offsets;  // one for each row
+};
+
+using FinishKernel = void (*)(const FinishCall&, const FinishParameters&);
+
+// ---- The families ----
+
+struct FloatKernels {
+  using Built = TargetList<CONVLET_FLOAT_CONVOLUTION_TARGETS>;
+  GemmKernels gemm;
+  DepthwiseKernels depthwise;
+  StageKernel stage_f32;
+  StageKernel stage_f16;
+  FinishKernel finish_f32;
+  FinishKernel finish_f16;
+};
+
+// The integer kernels that gain from dot product instructions.
+struct IntegerProductKernels {
+  using Built = TargetList<CONVLET_INTEGER_PRODUCTS_TARGETS>;
+  GemmKernels word_gemm;  // int16 times int16
+  GemmKernels byte_gemm;  // bytes times int8; its depth is 0 if the target has none
+  bool byte_inputs_are_signed;
+  DepthwiseKernels depthwise;  // int16 times int16
+};
+
+// The integer kernels before and after the products.
+struct IntegerPassKernels {
+  using Built = TargetList<CONVLET_INTEGER_PASSES_TARGETS>;
+  StageKernel stage_bytes;
+  StageKernel stage_words[2];  // by whether the input is signed
+  StageKernel stage_pairs[2];  // for a depthwise depth of 2
+  FinishKernel finish_s32;
+  FinishKernel finish_float_rounding;
+  FinishKernel finish_fixed_point;
+};
+
+}  // namespace convlet

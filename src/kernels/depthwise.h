@@ -1,0 +1,105 @@
+// The depthwise microkernels.
+#pragma once
+
+#include "kernels/convolution_contract.h"
+#include "kernels/products.h"
+
+namespace convlet::CONVLET_TARGET {
+
+// One block, through all its channels. Each input is loaded once for each kernel row and goes into
+// every output that it reaches.
+template <class P, size_t kWidth, size_t kStride, size_t kOutputs>
+CONVLET_INLINE void depthwise_block(const DepthwiseCall& call, uintptr_t input, std::byte* output) {
+  using Sums = typename P::Sums;
+  using Weights = typename P::Weights;
+  constexpr size_t kSpan = (kOutputs - 1) * kStride + kWidth;
+  const std::byte* weights = call.weights;
+  const size_t last = call.channels - kLanes;
+  for (size_t next = 0; next < call.channels; next += kLanes) {
+    const size_t channel = next < last ? next : last;
+    Sums sums[kOutputs][1];
+    CONVLET_UNROLL
+    for (auto& sum : sums) sum[0] = load<Sums>(static_cast<const uint32_t*>(call.initial) + next);
+
+    const uintptr_t first = input + channel * sizeof(typename P::Operand);
+    const size_t* offsets = call.offsets;
+    size_t rows_left = call.kernel_rows;
+    do {
+      Weights taps[kWidth];
+      CONVLET_UNROLL
+      for (size_t x = 0; x < kWidth; ++x) taps[x] = load<Weights>(weights + x * sizeof(Weights));
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kSpan; ++i) {
+        const auto pixel = in_register(
+            load<typename P::Inputs>(reinterpret_cast<const void*>(first + offsets[i])));
+        CONVLET_UNROLL
+        for (size_t o = 0; o < kOutputs; ++o) {
+          const size_t x = i - o * kStride;
+          if (x < kWidth) sums[o][0] = dot_add(sums[o][0], pixel, taps[x]);
+        }
+      }
+      weights += sizeof taps;
+      offsets += kSpan;
+    } while (--rows_left != 0);
+
+    clamp_sums(sums, call.clamp);
+    std::byte* destination = output + channel * kSumBytes;
+    CONVLET_UNROLL
+    for (const auto& sum : sums) {
+      store(destination, sum[0]);
+      destination += call.output_pixel_stride;
+    }
+  }
+}
+
+template <class P, size_t kWidth, size_t kStride, size_t kOutputs>
+void depthwise(const DepthwiseCall& given) {
+  const DepthwiseCall call = given;  // stores could alias the caller's
+  for (size_t row = 0; row < call.rows; ++row) {
+    for (size_t block = 0; block < call.blocks; ++block) {
+      depthwise_block<P, kWidth, kStride, kOutputs>(
+          call, call.input + row * call.input_row_step + block * call.input_block_step,
+          call.output + row * call.output_row_step + block * kOutputs * call.output_pixel_stride);
+    }
+  }
+}
+
+template <class P>
+void spread(const SpreadCall& given) {
+  const SpreadCall call = given;
+  constexpr size_t kOperandBytes = sizeof(typename P::Operand);
+  using Operands = Vec<std::conditional_t<kOperandBytes == 4, int32_t, int16_t>, kLanes>;
+  for (size_t plane = 0; plane < call.planes; ++plane) {
+    for (size_t v = 0; v < call.vectors; ++v) {
+      const I32 index = load<I32>(call.index + v * kLanes);
+      const std::byte* source =
+          call.source + (call.first[v] - call.first[0] + plane) * kOperandBytes;
+      std::byte* destination =
+          call.destination + (plane * call.pixels * call.vectors + v) * sizeof(Operands);
+      for (size_t pixel = 0; pixel < call.pixels; ++pixel) {
+        store(destination + pixel * call.vectors * sizeof(Operands),
+              permute(load<Operands>(source + pixel * call.source_pixel_stride), index));
+      }
+    }
+  }
+}
+
+template <class P>
+constexpr DepthwiseKernels depthwise_kernels() {
+  DepthwiseKernels table{kTarget, kLanes, P::kDepth, sizeof(typename P::Operand), {}, spread<P>};
+  const auto add = [&]<size_t kIndex>(std::integral_constant<size_t, kIndex>) {
+    constexpr DepthwiseShape kShape = kDepthwiseShapes[kIndex / kDepthwiseBlockCount];
+    constexpr size_t kOutputs = kDepthwiseBlocks[kIndex % kDepthwiseBlockCount];
+    table.kernels[kIndex / kDepthwiseBlockCount][kIndex % kDepthwiseBlockCount] = depthwise < P,
+                                                          kShape.width,
+                                                          kOutputs == 1 ? 1 : kShape.stride,
+                                                          kOutputs > ;
+  };
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    (add(std::integral_constant<size_t, kIndex>()), ...);
+  }
+  (std::make_index_sequence<kDepthwiseShapeCount * kDepthwiseBlockCount>());
+  return table;
+}
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,219 @@
+// The GEMM microkernel, which serves pointwise, general and transformed convolutions.
+#pragma once
+
+#include "kernels/convolution_contract.h"
+#include "kernels/products.h"
+
+namespace convlet::CONVLET_TARGET {
+
+// A vector of weights, for the columns from `column` on.
+template <class P, class Stored>
+CONVLET_INLINE typename P::Weights load_weights(const std::byte* stored, const GemmCall& call,
+                                                size_t column) {
+  const auto* first = reinterpret_cast<const Stored*>(stored);
+  if constexpr (P::kIsFloat && std::is_same_v<Stored, int8_t>) {
+    return convert<F32>(load_as<I32>(first) - load<I32>(call.weight_zero_points + column)) *
+           load<F32>(call.weight_scales + column);
+  } else {
+    return load_as<typename P::Weights>(first);
+  }
+}
+
+template <class P, class Stored>
+void expand_panel(const GemmCall& call, std::byte* panel) {
+  const GemmCall local = call;
+  const std::byte* stored = call.weights;
+  for (size_t step = local.segments * local.steps; step != 0; --step) {
+    for (size_t column = 0; column < local.columns; column += kLanes) {
+      store(panel, load_weights<P, Stored>(stored, local, column));
+      stored += kLanes * P::kDepth * sizeof(Stored);
+      panel += sizeof(typename P::Weights);
+    }
+  }
+}
+
+// Out of line, since partial stores take much code.
+[[gnu::noinline]] inline void store_last_columns(const GemmCall& call, size_t row, size_t rows,
+                                                 const U32* sums) {
+  const size_t column = call.columns / kLanes * kLanes;
+  for (size_t r = 0; r < rows; ++r) {
+    store_first(call.output + call.output_offsets[row + r] + column * kSumBytes, sums[r],
+                call.columns - column);
+  }
+}
+
+// The sums of kRows rows and kPanels adjacent panels of kPanelVectors vectors.
+template <class P, size_t kRows, size_t kPanelVectors, size_t kPanels = 1,
+          class Stored = typename P::Weight>
+struct GemmTile {
+  using Sums = typename P::Sums;
+  static constexpr size_t kVectors = kPanels * kPanelVectors;
+  static constexpr size_t kVectorBytes = kLanes * P::kDepth * sizeof(Stored);
+  static constexpr size_t kStepBytes = kPanelVectors * kVectorBytes;
+  static constexpr size_t kOperandBytes = sizeof(typename P::Operand);
+
+  Sums sums[kRows][kVectors];
+
+  CONVLET_INLINE void start(const GemmCall& call, size_t row) {
+    CONVLET_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) {
+      Sums initial{};
+      if (call.initial != nullptr)
+        initial = load<Sums>(static_cast<const std::byte*>(call.initial) + v * sizeof(Sums));
+      CONVLET_UNROLL
+      for (size_t r = 0; r < kRows; ++r) sums[r][v] = initial;
+    }
+    if constexpr (sizeof(typename P::Input) == 1) {
+      if (call.row_sums == nullptr) return;
+      CONVLET_UNROLL
+      for (size_t r = 0; r < kRows; ++r) {
+        const U32 row_sum = splat<U32>(call.row_sums[(row + r) * kLanes]);
+        CONVLET_UNROLL
+        for (size_t v = 0; v < kVectors; ++v) {
+          sums[r][v] -= row_sum * load<U32>(call.weight_zero_points + v * kLanes);
+        }
+      }
+    }
+  }
+
+  CONVLET_INLINE void step(const GemmCall& call, const std::byte* const (&inputs)[kRows],
+                           size_t offset, const std::byte* weights, size_t panel_bytes) {
+    typename P::Weights operands[kVectors];
+    CONVLET_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) {
+      operands[v] = load_weights<P, Stored>(
+          weights + v / kPanelVectors * panel_bytes + v % kPanelVectors * kVectorBytes, call,
+          v * kLanes);
+    }
+    CONVLET_UNROLL
+    for (size_t r = 0; r < kRows; ++r) {
+      const auto input = P::broadcast(inputs[r] + offset);
+      CONVLET_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) sums[r][v] = dot_add(sums[r][v], input, operands[v]);
+    }
+  }
+
+  CONVLET_INLINE void write(const GemmCall& call, size_t row) {
+    clamp_sums(sums, call.clamp);
+    std::byte* const output = call.output;
+    const size_t* const offsets = call.output_offsets + row;
+    // Integer sums go to scratch, which has room for whole vectors.
+    const bool whole = !P::kIsFloat || call.columns >= kVectors * kLanes;
+    U32 last[kRows];
+    CONVLET_UNROLL
+    for (size_t r = 0; r < kRows; ++r) {
+      std::byte* const first = output + offsets[r];
+      CONVLET_UNROLL
+      for (size_t v = 0; v + 1 < kVectors; ++v) store(first + v * sizeof(Sums), sums[r][v]);
+      store(whole ? static_cast<void*>(first + (kVectors - 1) * sizeof(Sums)) : &last[r],
+            sums[r][kVectors - 1]);
+    }
+    if (!whole) store_last_columns(call, row, kRows, last);
+  }
+
+  // Computes the tiles from `row` to `end`.
+  static void run(const GemmCall& call, size_t row, size_t end, const std::byte* upcoming,
+                  size_t prefetch_step) {
+    const size_t panel_bytes = call.segments * call.steps * kStepBytes;
+    const size_t run_bytes = call.steps * kOperandBytes;
+    for (; row < end; row += kRows) {
+      GemmTile tile;
+      tile.start(call, row);
+      const std::byte* inputs[kRows];
+      CONVLET_UNROLL
+      for (size_t r = 0; r < kRows; ++r) inputs[r] = call.input + call.input_offsets[row + r];
+      const std::byte* weights = call.weights;
+      size_t segment = 0;
+      for (size_t left = call.segments; left != 0; --left, segment += call.segment_stride) {
+        size_t offset = segment;
+        for (const size_t last = segment + run_bytes - kOperandBytes; offset < last;
+             offset += 2 * kOperandBytes, weights += 2 * kStepBytes) {
+          tile.step(call, inputs, offset, weights, panel_bytes);
+          tile.step(call, inputs, offset + kOperandBytes, weights + kStepBytes, panel_bytes);
+          CONVLET_UNROLL
+          for (size_t i = 0; i < kPrefetches; ++i, upcoming += prefetch_step) {
+            __builtin_prefetch(upcoming, 0, 2);
+          }
+        }
+        if (call.steps % 2 != 0) {
+          tile.step(call, inputs, offset, weights, panel_bytes);
+          weights += kStepBytes;
+        }
+      }
+      tile.write(call, row);
+    }
+  }
+
+  // For each two steps: enough for two tiles to fetch the next panel.
+  static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (kStepBytes + 63) / 64;
+};
+
+// As many rows as the registers have room for. More than eight would run out of pointers.
+template <class P>
+constexpr size_t tile_rows(size_t vectors) {
+  const size_t temporaries = P::kIsFloat && kHasFma ? 1 : 2;
+  const size_t rows = (kRegisters - vectors - temporaries) / vectors;
+  return rows < 8 ? rows : 8;
+}
+
+// Any number of rows, as tiles of nearly equal height: a short last one would be bound by latency.
+template <class P, size_t kVectors>
+void gemm_panel(const GemmCall& call) {
+  constexpr size_t kMaxRows = tile_rows<P>(kVectors);
+  using Run = void (*)(const GemmCall&, size_t, size_t, const std::byte*, size_t);
+  static constexpr auto kRuns = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    struct {
+      Run by_rows[kMaxRows + 1];
+    } runs = {{nullptr, GemmTile<P, kIndex + 1, kVectors>::run...}};
+    return runs;
+  }
+  (std::make_index_sequence<kMaxRows>());
+
+  const auto rows = static_cast<uint32_t>(call.rows);
+  const uint32_t tiles = (rows + kMaxRows - 1) / kMaxRows;
+  const uint32_t height = rows / tiles;
+  const uint32_t taller = rows % tiles;
+  const auto prefetches = static_cast<uint32_t>(call.segments * (call.steps / 2) *
+                                                GemmTile<P, 1, kVectors>::kPrefetches);
+  const size_t even_step =
+      static_cast<uint32_t>(call.upcoming_bytes) / (tiles * prefetches + 1) + 1;
+  const size_t step = even_step < 64 ? even_step : 64;
+  const size_t split = taller * (height + 1);
+  if (taller != 0) kRuns.by_rows[height + 1](call, 0, split, call.upcoming, step);
+  kRuns.by_rows[height](call, split, rows, call.upcoming + taller * prefetches * step, step);
+}
+
+inline constexpr size_t kOneRowPanels = 8 / kPanelVectors;
+
+template <class P, class Stored>
+void gemm_one_row(const GemmCall& call) {
+  GemmTile<P, 1, kPanelVectors, kOneRowPanels, Stored>::run(call, 0, call.rows, nullptr, 0);
+}
+
+// `Narrow` are the further types that weights may be stored in.
+template <class P, class... Narrow>
+constexpr GemmKernels gemm_kernels(float vectors_per_cycle) {
+  GemmKernels table{};
+  table.target = kTarget;
+  table.lanes = kLanes;
+  table.depth = P::kDepth;
+  table.input_bytes = sizeof(typename P::Input);
+  table.weight_bytes = sizeof(typename P::Weight);
+  table.products_per_cycle = vectors_per_cycle * kLanes * P::kDepth;
+  table.panel_vectors = kPanelVectors;
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    ((table.panels[kIndex] = {tile_rows<P>(kIndex + 1), gemm_panel<P, kIndex + 1>}), ...);
+  }
+  (std::make_index_sequence<kPanelVectors + 1>());
+  table.one_row_panels = kOneRowPanels;
+  table.one_row[0] = gemm_one_row<P, typename P::Weight>;
+  [[maybe_unused]] const auto add = [&]<class Stored>(Stored) {
+    constexpr auto kStorage = sizeof(Stored) == 1 ? WeightStorage::kByte : WeightStorage::kHalf;
+    table.one_row[static_cast<size_t>(kStorage)] = gemm_one_row<P, Stored>;
+    table.expand[static_cast<size_t>(kStorage)] = expand_panel<P, Stored>;
+  };
+  (add(Narrow{}), ...);
+  return table;
+}
+
+}  // namespace convlet::CONVLET_TARGET

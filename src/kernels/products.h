@@ -1,0 +1,54 @@
+// The kinds of multiply-add that the GEMM and depthwise kernels are written over.
+#pragma once
+
+#include "isa/vector.h"
+#include "kernels/convolution_contract.h"
+
+namespace convlet::CONVLET_TARGET {
+
+// Adds to each sum the products of the operands' elements in its lane.
+CONVLET_INLINE F32 dot_add(F32 sums, F32 a, F32 b) { return multiply_add(a, b, sums); }
+
+template <class Words>
+CONVLET_INLINE U32 dot_add(U32 sums, Words a, Words b) {
+  return sums + as<U32>(convert<I32>(a) * convert<I32>(b));
+}
+
+template <class InputElement, class WeightElement, class SumVector, size_t kDepthValue>
+struct Product {
+  using Input = InputElement;
+  using Weight = WeightElement;
+  using Sums = SumVector;
+  static constexpr size_t kDepth = kDepthValue;
+  using Inputs = Vec<Input, kLanes * kDepth>;
+  using Weights = Vec<Weight, kLanes * kDepth>;
+  static constexpr bool kIsFloat = std::is_same_v<Sums, F32>;
+
+  // One lane's inputs.
+  using Operand = std::conditional_t<kDepth == 1, Input, int32_t>;
+  static_assert(sizeof(Operand) * kLanes == sizeof(Inputs));
+
+  CONVLET_INLINE static Inputs broadcast(const std::byte* operand) {
+    return as<Inputs>(splat<Vec<Operand, kLanes>>(load<Operand>(operand)));
+  }
+};
+
+using FloatProduct = Product<float, float, F32, 1>;
+using WordProduct = Product<int16_t, int16_t, U32, kWordDepth>;
+
+// Integer sums are clamped later, when they are finished.
+template <class Sums, size_t kRows, size_t kVectors>
+CONVLET_INLINE void clamp_sums(Sums (&sums)[kRows][kVectors], const Clamp& clamp) {
+  if constexpr (std::is_same_v<Sums, F32>) {
+    if (!clamp.active) return;
+    const F32 min = splat<F32>(clamp.min);
+    const F32 max = splat<F32>(clamp.max);
+    CONVLET_UNROLL
+    for (auto& row : sums) {
+      CONVLET_UNROLL
+      for (F32& sum : row) sum = at_most(at_least(sum, min), max);
+    }
+  }
+}
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,38 @@
+// The convolution operator: owns the weights and chooses an algorithm for each shape.
+#pragma once
+
+#include <memory>
+
+#include "algorithms/plan.h"
+#include "operators/operator.h"
+#include "spec/convolution.h"
+
+namespace convlet {
+
+class Convolution final : public Operator {
+ public:
+  // Fails if the layer forces an algorithm that cannot serve it, whatever its weights.
+  static void check_algorithm(const ConvolutionSpec& spec);
+
+  Convolution(const Context& context, const CheckedConvolution& layer);
+  Convolution(const Convolution& other);
+
+  const ConvolutionSpec& spec() const;
+  // After setup.
+  const Plan& current_plan() const { return *plan_; }
+
+  Owned<Operator> clone() const override;
+  size_t workspace_bytes(size_t threads) const override;
+  void run(const convlet_input* inputs, const convlet_output* outputs,
+           const Resources& resources) const override;
+
+ private:
+  struct Shared;
+
+  void plan() override;
+
+  std::shared_ptr<Shared> shared_;
+  Owned<Plan> plan_;
+};
+
+}  // namespace convlet
