@@ -203,7 +203,10 @@ typedef enum {
 typedef enum {
   CONVLET_OHWI = 0,
   CONVLET_HWIO = 1, /* also TensorFlow's depthwise layout */
-  CONVLET_OIHW = 2
+  CONVLET_OIHW = 2,
+  /* For transposed convolution only. Here I counts all inputs, and O one group's outputs. */
+  CONVLET_IOHW = 3, /* PyTorch's and ONNX's */
+  CONVLET_HWOI = 4  /* TensorFlow's */
 } convlet_weight_layout;
 
 /* A forced algorithm that does not apply to the layer is CONVLET_UNSUPPORTED. */
@@ -270,6 +273,89 @@ CONVLET_API void convlet_init_convolution_desc(convlet_convolution_desc* desc, s
 CONVLET_API convlet_status convlet_create_convolution(const convlet_context* context,
                                                       const convlet_convolution_desc* desc,
                                                       convlet_operator** out);
+
+/* ---- Fully connected ---- */
+
+/* Multiplies the last axis of one input of rank 1 to 8 by a matrix; the other axes stay. The types
+ * and the fields are convolution's, for a 1x1 kernel. */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  convlet_type weight_type;
+  /* OHWI (the default) and OIHW have a row for each output, as in PyTorch and LiteRT. HWIO has one
+   * for each input, as in Keras and ONNX's MatMul. */
+  convlet_weight_layout weight_layout;
+  size_t input_channels;
+  size_t output_channels;
+
+  const void* weights;
+  const float* weight_scales;
+  const int32_t* weight_zero_points;
+  const void* bias;
+
+  double output_min;
+  double output_max;
+  convlet_rounding rounding;
+  uint32_t reserved; /* 0 */
+} convlet_fully_connected_desc;
+
+CONVLET_API void convlet_init_fully_connected_desc(convlet_fully_connected_desc* desc,
+                                                   size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_fully_connected(const convlet_context* context,
+                                                          const convlet_fully_connected_desc* desc,
+                                                          convlet_operator** out);
+
+/* ---- Transposed convolution ---- */
+
+/* Input pixel x adds its product with tap k to output pixel x * stride + k * dilation - pad_before.
+ * An axis has (input - 1) * stride + (kernel - 1) * dilation + 1 + output_padding outputs, less
+ * both pads; with SAME padding it has input * stride. The types and other fields are convolution's.
+ */
+typedef struct {
+  size_t struct_size;
+  convlet_type input;
+  convlet_type output;
+  convlet_type weight_type;
+  convlet_weight_layout weight_layout; /* any of the five; LiteRT's is OHWI */
+
+  size_t input_channels;
+  size_t output_channels;
+  size_t groups;
+
+  size_t kernel_height;
+  size_t kernel_width;
+  size_t stride_height;
+  size_t stride_width;
+  size_t dilation_height;
+  size_t dilation_width;
+
+  convlet_padding padding;
+  convlet_rounding rounding;
+  size_t pad_top;
+  size_t pad_right;
+  size_t pad_bottom;
+  size_t pad_left;
+  /* Explicit padding: further rows at the bottom and columns at the right. Default 0. */
+  size_t output_padding_height;
+  size_t output_padding_width;
+
+  const void* weights;
+  const float* weight_scales;
+  const int32_t* weight_zero_points;
+  const void* bias;
+
+  double output_min;
+  double output_max;
+} convlet_transposed_convolution_desc;
+
+CONVLET_API void convlet_init_transposed_convolution_desc(convlet_transposed_convolution_desc* desc,
+                                                          size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_transposed_convolution(
+    const convlet_context* context, const convlet_transposed_convolution_desc* desc,
+    convlet_operator** out);
 
 /* ---- Add and multiply ---- */
 
@@ -484,6 +570,85 @@ CONVLET_API void convlet_init_transpose_desc(convlet_transpose_desc* desc, size_
 CONVLET_API convlet_status convlet_create_transpose(const convlet_context* context,
                                                     const convlet_transpose_desc* desc,
                                                     convlet_operator** out);
+
+/* ---- Reshape ---- */
+
+enum {
+  CONVLET_RESHAPE_INFER = -1, /* whatever keeps the number of elements; at most once */
+  CONVLET_RESHAPE_COPY = -2   /* CONVLET_RESHAPE_COPY - k is the input's dimension k */
+};
+
+/* The same elements in the same order under another shape. In a graph it costs nothing, and alone
+ * it copies. {COPY, INFER} flattens a batch; {COPY, 1, COPY - 1, COPY - 2} turns NWC into NHWC for
+ * a 1-D convolution, and {COPY, COPY - 2, COPY - 3} turns it back. */
+typedef struct {
+  size_t struct_size;
+  convlet_type type; /* of input and output; any dtype; default f32 */
+  uint32_t reserved; /* 0 */
+  size_t rank;
+  int32_t dims[CONVLET_MAX_RANK]; /* sizes, or the constants above; entries past `rank` are 0 */
+} convlet_reshape_desc;
+
+CONVLET_API void convlet_init_reshape_desc(convlet_reshape_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_reshape(const convlet_context* context,
+                                                  const convlet_reshape_desc* desc,
+                                                  convlet_operator** out);
+
+/* ---- Graph ---- */
+
+/* A graph names its tensors by ids, which are any numbers. Each id is defined once: as an input, a
+ * constant or a node's output. Whatever reads it must expect exactly its type. */
+typedef struct {
+  uint32_t id;
+  convlet_type type;
+} convlet_graph_input;
+
+typedef struct {
+  uint32_t id;
+  convlet_type type;
+  convlet_shape shape;
+  const void* data; /* dense */
+} convlet_graph_constant;
+
+typedef struct {
+  const convlet_operator* op; /* any operator, a graph too; it needs no setup */
+  const char* name;           /* for errors and after_step; may be NULL */
+  const uint32_t* inputs;
+  size_t input_count;
+  const uint32_t* outputs;
+  size_t output_count;
+} convlet_graph_node;
+
+/* Operators joined into one operator. Its setup infers every shape, and places every intermediate
+ * tensor in the one workspace. Its outputs may not lie on its inputs.
+ *
+ * create clones the operators and copies the rest, so the caller may destroy them at once. */
+typedef struct {
+  size_t struct_size;
+  const convlet_graph_input* inputs; /* in the order of setup and run */
+  size_t input_count;
+  const uint32_t* outputs; /* likewise; one or more of any ids, even those that nodes read */
+  size_t output_count;
+  const convlet_graph_constant* constants;
+  size_t constant_count;
+  const convlet_graph_node* nodes; /* in any order; those that no output needs are dropped */
+  size_t node_count;
+
+  /* For timing, or NULL. A run calls it on its own thread after each step, which is one node or
+   * several fused ones, with their names and kernels. The texts last until the next setup. */
+  void (*after_step)(void* user, const char* nodes, const char* kernels);
+  void* user;
+
+  uint32_t unfused;  /* 1 runs the nodes one by one, to the same bytes; default 0 */
+  uint32_t reserved; /* 0 */
+} convlet_graph_desc;
+
+CONVLET_API void convlet_init_graph_desc(convlet_graph_desc* desc, size_t struct_size);
+
+CONVLET_API convlet_status convlet_create_graph(const convlet_context* context,
+                                                const convlet_graph_desc* desc,
+                                                convlet_operator** out);
 
 #ifdef __cplusplus
 }
