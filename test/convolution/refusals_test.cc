@@ -127,9 +127,10 @@ TEST(Refusals, ScalesAndZeroPoints) {
   const std::pair<std::string, convlet_type Desc::*> types[] = {
       {"input", &Desc::input}, {"output", &Desc::output}, {"weight_type", &Desc::weight_type}};
   for (const auto& [name, field] : types) {
-    const auto status = [member = field](Layer layer, const convlet_type& type) {
-      layer.fields.*member = type;
-      return create_status(layer.desc());
+    const auto status = [member = field](const Layer& layer, const convlet_type& type) {
+      Desc desc = layer.desc();
+      desc.*member = type;
+      return create_status(desc);
     };
     for (const float scale : {0.0f, -1.0f, NAN, INFINITY, FLT_MIN / 2}) {
       EXPECT_TRUE(invalid(status(quantized_layer(), {CONVLET_QS8, scale, 0}), name + ".scale"));

@@ -81,8 +81,8 @@ TEST_F(Buffers, StridesMustBeSound) {
   EXPECT_TRUE(invalid(call_with({48, 16, 3, 1}, 0, 512), "strides"));  // pixels share an element
   EXPECT_TRUE(invalid(call_with({0, 16, 4, 1}, 0, 512), "strides"));
   // These wrap around to a small span.
-  EXPECT_TRUE(invalid(call_with({SIZE_MAX / 4 + 49, 16, 4, 1}, 0, 512), "inputs[0]"));
-  EXPECT_TRUE(invalid(call_with({48, SIZE_MAX / 2 + 17, 4, 1}, 0, 512), "inputs[0]"));
+  EXPECT_TRUE(invalid(call_with({SIZE_MAX / 4 + 49, 16, 4, 1}, 0, 512), "overflow"));
+  EXPECT_TRUE(invalid(call_with({48, SIZE_MAX / 2 + 17, 4, 1}, 0, 512), "overflow"));
 }
 
 TEST_F(Buffers, MayTouchButNotOverlap) {
