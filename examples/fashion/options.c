@@ -9,7 +9,7 @@
 
 #include "fail.h"
 
-enum { kDefaultBatch = 20, kDefaultMilliseconds = 500 };
+enum { kDefaultBatch = 50, kDefaultMilliseconds = 500 };
 enum { kMaxThreads = 1024, kMaxBatch = 1000, kMaxMilliseconds = 3600000 };
 
 static void print_usage(void) {
