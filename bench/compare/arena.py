@@ -16,9 +16,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .cases import Case, Verdict
+from .cores import CoreProbe, one_cpu_of_each_core
 from .sides import Setting
 
 _ROUNDS = 5
+_FEWEST_FAIR_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Row:
     threads: int
     results: dict[str, Result] = field(default_factory=dict)  # of the sides that serve the case
     failures: dict[str, str] = field(default_factory=dict)
+    fair_rounds: int = 0  # those in which each thread had a core of its own
 
     def times(self, inexact: bool = True) -> dict[str, float]:
         """The seconds of each side whose output passes."""
@@ -62,7 +65,8 @@ class SideError(Exception):
 
 
 class _Process:
-    def __init__(self, side: Side, threads: int) -> None:
+    def __init__(self, side: Side, cpus: list[int]) -> None:
+        threads = len(cpus)
         self._connection, theirs = multiprocessing.Pipe()
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115 (it lasts as long as the process)
         self._process = subprocess.Popen(
@@ -72,7 +76,7 @@ class _Process:
             stderr=self._log,
         )
         theirs.close()
-        self._connection.send((side.module, Setting(threads, side.options)))
+        self._connection.send((side.module, Setting(threads, side.options), cpus))
 
     def call(self, method: str, *arguments: object) -> Any:
         """Runs a method of worker.Worker, and stops the process again."""
@@ -98,13 +102,15 @@ class Arena:
     def __init__(self, thread_counts: Sequence[int], budget: float) -> None:
         """`budget` is the seconds of timing for each side of each row."""
         self._thread_counts = thread_counts
+        self._cpus = one_cpu_of_each_core(max(thread_counts))
+        self._probe = CoreProbe()
         self._turn_seconds = budget / _ROUNDS
         self._processes: dict[tuple[str, int], _Process] = {}
 
     def start(self, sides: Sequence[Side]) -> dict[str, str]:
         """Starts the sides that are not running. Returns their versions."""
         started = {
-            (side.name, threads): _Process(side, threads)
+            (side.name, threads): _Process(side, self._cpus[:threads])
             for side in sides
             for threads in self._thread_counts
             if (side.name, threads) not in self._processes
@@ -130,15 +136,26 @@ class Arena:
                     error, verdict = expectation.judge(sample, side.module == "convlet")
                     row.results[side.name] = Result(label, facts, error, verdict)
         for row in rows * _ROUNDS:
-            for name, result in list(row.results.items()):
-                if timed := self._call(row, name, "turn", self._turn_seconds):
-                    result.call_seconds = min(result.call_seconds, timed[0])
-                    result.overhead_seconds = min(result.overhead_seconds, timed[1])
+            self._play_round(row)
+        for row in rows:
+            cpus = self._cpus[: row.threads]
+            for _ in range(2 * _ROUNDS):
+                if row.fair_rounds < _FEWEST_FAIR_ROUNDS and self._probe.wait_until_separate(cpus):
+                    self._play_round(row)
         return rows
 
     def close(self) -> None:
         while self._processes:
             self._processes.popitem()[1].close()
+
+    def _play_round(self, row: Row) -> None:
+        cpus = self._cpus[: row.threads]
+        fair_before = self._probe.separate(cpus)
+        for name, result in list(row.results.items()):
+            if timed := self._call(row, name, "turn", self._turn_seconds):
+                result.call_seconds = min(result.call_seconds, timed[0])
+                result.overhead_seconds = min(result.overhead_seconds, timed[1])
+        row.fair_rounds += fair_before and self._probe.separate(cpus)
 
     def _call(self, row: Row, name: str, method: str, *arguments: object) -> Any:
         try:

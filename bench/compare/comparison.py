@@ -95,6 +95,7 @@ class Comparison:
                 "dtype": row.case.dtype,
                 "threads": row.threads,
                 "failures": row.failures,
+                "fair_rounds": row.fair_rounds,
                 "results": {
                     name: dataclasses.asdict(r) | {"seconds": r.seconds, "verdict": r.verdict.value}
                     for name, r in row.results.items()

@@ -73,6 +73,8 @@ class Table:
             note = result.label if result else ""
             if CONVLET not in row.times():
                 note += " FAILED"
+            if not row.fair_rounds:
+                note += " (the threads shared a core)"
             self.print_times(describe(row), row.times(), inexact_sides([row]), note)
         return rows
 

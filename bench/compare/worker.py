@@ -9,7 +9,6 @@ import signal
 import sys
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 from .cases import Array, Case
 from .sides import Runner, Setting
@@ -18,27 +17,18 @@ from .timing import best_seconds
 _PR_SET_PDEATHSIG = 1
 
 
-def _one_cpu_of_each_core() -> list[int]:
-    def core(cpu: int) -> str:
-        return Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text()
-
-    return sorted({core(cpu): cpu for cpu in os.sched_getaffinity(0)}.values())
-
-
 def _held_feature_queries() -> int:
     """See native/hold_to_avx2.cc."""
     return getattr(ctypes.CDLL(None), "held_feature_queries", lambda: -1)()
 
 
 class Worker:
-    def __init__(self, module: str, setting: Setting) -> None:
+    def __init__(self, module: str, setting: Setting, cpus: list[int]) -> None:
         self._queries_before = _held_feature_queries()
         self._side = importlib.import_module(f"{__package__}.sides.{module}")
         self._module = module
         self._setting = setting
-        self._cpus = _one_cpu_of_each_core()[: setting.threads]
-        if len(self._cpus) < setting.threads:
-            raise RuntimeError(f"{setting.threads} threads need as many cores")
+        self._cpus = cpus
         self._runner: Runner | None = None
 
     def version(self) -> str:

@@ -69,6 +69,8 @@ def _print_sums(comparison: Comparison, table: report.Table, timed: Sequence[_Ti
             comparison.summaries.append(key | {"seconds": times, "inexact": sorted(inexact)})
             start = f"{network:<12} {dtype:<4} threads {threads}  "
             goal_lines += [start + line for line in _goal_lines(network, dtype, times)]
+    if shared := sum(not row.fair_rounds for _, row in timed):
+        print(f"\nThe threads shared a core in {shared} of the summed rows: time them again.")
     if goal_lines:
         print("\nThe goals, which are set for --isa avx2:", *goal_lines, sep="\n")
 
@@ -78,7 +80,7 @@ def _print_scaling(comparison: Comparison, rows: Sequence[Row]) -> None:
     gains: dict[str, list[tuple[float, Row]]] = defaultdict(list)
     for row in rows:
         one, two = seconds.get((row.case, 1)), seconds[row.case, row.threads]
-        if row.threads == 2 and one and two:
+        if row.threads == 2 and row.fair_rounds and one and two:
             gains["from 0.2 ms" if one >= _LONG_SECONDS else "below 0.2 ms"].append(
                 (one / two, row)
             )
