@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "base/sizes.h"
@@ -33,6 +34,10 @@ convlet_dtype computed_dtype(const BinarySpec& spec) {
   return spec.a.dtype == dtype && spec.b.dtype == dtype ? dtype : CONVLET_S16;
 }
 
+bool is_plain(const BinarySpec& spec) {
+  return spec.scale == 1 && spec.output_min == -HUGE_VALF && spec.output_max == HUGE_VALF;
+}
+
 // A product that rounds to zero keeps its sign through a clamp at zero only if it is rounded first.
 bool native_halves_agree(const BinarySpec& spec) {
   return spec.operation == BinaryOperation::kAdd ||
@@ -46,7 +51,7 @@ BinaryKernel choose_kernel(const BinaryKernels& kernels, const BinarySpec& spec)
   };
   switch (computed_dtype(spec)) {
     case CONVLET_F32:
-      return kernels.f32[operation];
+      return (is_plain(spec) ? kernels.f32_plain : kernels.f32)[operation];
     case CONVLET_F16: {
       const BinaryKernel native = kernels.f16_native[operation];
       return native.by_vector != nullptr && native_halves_agree(spec) ? native
@@ -86,14 +91,14 @@ Broadcast::Broadcast(const BinaryKernels& kernels, const BinarySpec& spec)
   const size_t a_bytes = element_bytes(spec.a.dtype);
   const size_t b_bytes = element_bytes(spec.b.dtype);
   converts_ = std::min({a_bytes, b_bytes, output_bytes_}) != lane_bytes_;
+  is_light_ = !converts_ && !is_quantized(spec.output.dtype) && spec.output.dtype != CONVLET_F16;
   orders_[0] = {computed, a_bytes, b_bytes};
   orders_[1] = {computed.swapped(), b_bytes, a_bytes};
 }
 
 double Broadcast::nanoseconds() const {
   const BinarySpec& spec = orders_[0].spec;
-  const bool is_light = !converts_ && !is_quantized(spec.output.dtype);
-  const double for_vector = spec.rounding == CONVLET_ROUNDING_FIXED_POINT ? 8 : is_light ? 1 : 3;
+  const double for_vector = spec.rounding == CONVLET_ROUNDING_FIXED_POINT ? 8 : is_light_ ? 1 : 3;
   return for_vector * static_cast<double>(lane_bytes_) / static_cast<double>(kernels_.vector_bytes);
 }
 
@@ -110,26 +115,35 @@ Broadcast::Plan Broadcast::plan(const BinaryPiece& piece, bool streams) const {
     return input.stride == (input.repeats ? 0 : piece.columns * element_bytes);
   };
   const Order& order = orders_[plan.swaps ? 1 : 0];
-  const bool output_is_dense = piece.output.stride == piece.columns * output_bytes_;
-  const bool a_is_dense = output_is_dense && is_one_row(a, order.a_bytes);
+  const bool a_is_dense =
+      piece.output.stride == piece.columns * output_bytes_ && is_one_row(a, order.a_bytes);
   const bool merges = a_is_dense && is_one_row(b, order.b_bytes);
   plan.columns = merges ? piece.rows * piece.columns : piece.columns;
-  plan.rows = {a.stride, b.stride, piece.output.stride, merges ? 1 : piece.rows,
-               plan.columns * lane_bytes_};
-  plan.streams = streams && kernels_.stream != nullptr && (output_is_dense || piece.rows == 1) &&
+  plan.all_rows = merges ? 1 : piece.rows;
+  plan.rows = {a.stride, b.stride, piece.output.stride, plan.all_rows, plan.columns * lane_bytes_};
+  // Streaming goes through a chunk, so the writes cannot hide behind other work as they else do.
+  plan.streams = streams && kernels_.stream != nullptr && is_light_ &&
+                 (merges || (a_is_dense && b.stride == 0)) &&
                  piece.rows * piece.columns * output_bytes_ >= kMinStreamedBytes;
 
   const size_t row_bytes = plan.rows.row_bytes;
   const bool tiles = a_is_dense && b.stride == 0 && row_bytes < kMaxTiledRowBytes &&
                      plan.rows.rows * row_bytes >= kMinTiledBytes;
-  if (!converts_ && !a.repeats && !tiles && !plan.streams && row_bytes >= kernels_.vector_bytes) {
+  plan.lanes = kernels_.vector_bytes / lane_bytes_;
+  const bool is_ragged = row_bytes % kernels_.vector_bytes != 0;
+  if (kernel_.by_short_rows != nullptr && a_is_dense && !a.repeats && b.repeats &&
+      b.stride == lane_bytes_ && row_bytes <= kMaxShortRowBytes && is_ragged) {
+    plan.kernel = kernel_.by_short_rows;
+    plan.rows.rows = round_down(plan.all_rows, plan.lanes);
+  } else if (!converts_ && !a.repeats && !tiles && !plan.streams &&
+             row_bytes >= kernels_.vector_bytes) {
     plan.kernel = b.repeats ? kernel_.by_scalar : kernel_.by_vector;
-    if (plan.kernel != nullptr) return plan;
   }
+  if (plan.kernel == nullptr) plan.rows.rows = 0;
+  if (plan.rows.rows == plan.all_rows) return plan;
 
   // If there is room, a chunk ends where a vector does, which keeps the operands' alignment.
   const size_t capacity = kChunkBytes / lane_bytes_;
-  plan.lanes = kernels_.vector_bytes / lane_bytes_;
   plan.chunk_columns = std::min(plan.columns, capacity);
   plan.chunk_rows = capacity / plan.chunk_columns;
   const size_t aligning = std::max<size_t>(plan.lanes >> std::countr_zero(plan.chunk_columns), 1);
@@ -140,7 +154,7 @@ Broadcast::Plan Broadcast::plan(const BinaryPiece& piece, bool streams) const {
 void Broadcast::compute_staged(const Plan& plan, const std::byte* a, const std::byte* b,
                                std::byte* output) const {
   const Order& order = orders_[plan.swaps ? 1 : 0];
-  const size_t all_rows = plan.rows.rows;
+  const size_t all_rows = plan.all_rows;
   const size_t output_stride = plan.rows.output_stride;
   StagedInput staged_a(kernels_, a, plan.inputs[0], all_rows, order.spec.a, order.a_bytes,
                        lane_bytes_);
@@ -149,7 +163,7 @@ void Broadcast::compute_staged(const Plan& plan, const std::byte* a, const std::
   Chunk computed;
   Chunk narrowed;
   const bool narrows = output_bytes_ != lane_bytes_;
-  for (size_t row = 0; row < all_rows; row += plan.chunk_rows) {
+  for (size_t row = plan.rows.rows; row < all_rows; row += plan.chunk_rows) {
     const Range rows = Range{0, all_rows}.block(row, plan.chunk_rows);
     for (size_t column = 0; column < plan.columns; column += plan.chunk_columns) {
       const Range columns = Range{0, plan.columns}.block(column, plan.chunk_columns);

@@ -27,10 +27,11 @@ class Broadcast {
  public:
   // How to compute any piece of one size and layout. The inputs are in the kernel's order.
   struct Plan {
-    BinaryKernel::Function kernel;  // NULL if the piece is staged
+    BinaryKernel::Function kernel;  // takes `rows` as they are; the rest is staged
+    BinaryRows rows;
+    size_t all_rows;
     bool swaps;
     bool streams;
-    BinaryRows rows;
     InputSteps inputs[2];
     size_t columns;
     size_t lanes;
@@ -46,8 +47,8 @@ class Broadcast {
   // On the calling thread, which must be in FloatMode::kIeee.
   void compute(const Plan& plan, const std::byte* a, const std::byte* b, std::byte* output) const {
     if (plan.swaps) std::swap(a, b);
-    if (plan.kernel == nullptr) return compute_staged(plan, a, b, output);
-    plan.kernel(a, b, output, plan.rows, orders_[plan.swaps ? 1 : 0].spec);
+    if (plan.rows.rows != 0) plan.kernel(a, b, output, plan.rows, orders_[plan.swaps ? 1 : 0].spec);
+    if (plan.rows.rows != plan.all_rows) compute_staged(plan, a, b, output);
   }
 
   // A rough time for each element of the output.
@@ -69,6 +70,7 @@ class Broadcast {
   size_t lane_bytes_;    // of the kernel's elements
   size_t output_bytes_;  // of a stored element
   bool converts_;        // whether any stored element differs from the kernel's
+  bool is_light_;        // whether memory sets the pace
   IntegerRange narrow_limits_ = {0, UINT8_MAX};
   Order orders_[2];
 };

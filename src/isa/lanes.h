@@ -27,6 +27,14 @@ CONVLET_INLINE Lanes<T> broadcast(T value) {
   return splat<Lanes<T>>(value);
 }
 
+// 0, 1, 2 and so on.
+CONVLET_INLINE I32 lane_numbers() {
+  I32 numbers{};
+  CONVLET_UNROLL
+  for (size_t i = 0; i < kLanes; ++i) numbers[i] = static_cast<int32_t>(i);
+  return numbers;
+}
+
 // The same bits as lanes of another type.
 template <class T, class V>
 CONVLET_INLINE Lanes<T> as_lanes(V value) {

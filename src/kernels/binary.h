@@ -30,7 +30,8 @@ struct Limits {
   T max;
 };
 
-template <class Arithmetic, bool kScalarB, size_t kUnroll>
+// Light arithmetic, of an instruction or so, gets an unrolled loop.
+template <class Arithmetic, bool kScalarB, bool kIsLight = false>
 void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* output,
                  const BinaryRows& rows, const BinarySpec& spec) {
   using Element = typename Arithmetic::Element;
@@ -52,12 +53,24 @@ void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* outp
     // The last vector may overlap the one before it, so in place it must be read first.
     const auto ending = result_at(last);
     size_t offset = 0;
-    if constexpr (kUnroll > 1) {
-      for (; offset + (kUnroll - 1) * step < last; offset += kUnroll * step) {
-        CONVLET_UNROLL
-        for (size_t i = 0; i < kUnroll; ++i) {
-          store(output + offset + i * step, result_at(offset + i * step));
-        }
+    if constexpr (kIsLight) {
+      // A store across two cache lines costs double, so a long row first steps to a boundary.
+      if (const size_t skew = -reinterpret_cast<uintptr_t>(output) % step;
+          skew != 0 && last >= 8 * step) {
+        const auto first = result_at(0);
+        store(output + skew, result_at(skew));
+        store(output, first);
+        offset = skew + step;
+      }
+      for (; offset + 3 * step < last; offset += 4 * step) {
+        const auto r0 = result_at(offset);
+        const auto r1 = result_at(offset + step);
+        const auto r2 = result_at(offset + 2 * step);
+        const auto r3 = result_at(offset + 3 * step);
+        store(output + offset, r0);
+        store(output + offset + step, r1);
+        store(output + offset + 2 * step, r2);
+        store(output + offset + 3 * step, r3);
       }
     }
     CONVLET_NO_UNROLL
@@ -66,6 +79,33 @@ void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* outp
     a_row += rows.a_stride;
     b_row += rows.b_stride;
     output += rows.output_stride;
+  }
+}
+
+// One vector of `b` serves as many vectors of `a` as a row has elements. For lanes of 32 bits.
+template <class Arithmetic>
+void binary_short_rows(const std::byte* a, const std::byte* b, std::byte* output,
+                       const BinaryRows& rows, const BinarySpec& spec) {
+  using Element = typename Arithmetic::Element;
+  const Arithmetic arithmetic(spec);
+  const size_t step = vector_bytes();
+  const size_t group_bytes = rows.row_bytes / sizeof(Element) * step;
+  // A lane's row is its position over the number of columns, in fixed point.
+  constexpr int kFractionBits = 24;
+  const auto reciprocal =
+      (int32_t{sizeof(Element)} << kFractionBits) / static_cast<int32_t>(rows.row_bytes) + 1;
+  const I32 first_rows = multiply(lane_numbers(), broadcast(reciprocal));
+  const I32 advance = broadcast(reciprocal * static_cast<int32_t>(step / sizeof(Element)));
+  const size_t bytes = rows.rows * rows.row_bytes;
+  for (size_t offset = 0; offset < bytes; b += step) {
+    const I32 scalars = load_lanes<int32_t>(b);
+    I32 row = first_rows;
+    CONVLET_NO_UNROLL
+    for (const size_t end = offset + group_bytes; offset != end; offset += step) {
+      const auto spread_out = as_lanes<Element>(permute(scalars, shift_right(row, kFractionBits)));
+      store(output + offset, arithmetic(load_lanes<Element>(a + offset), spread_out));
+      row = add(row, advance);
+    }
   }
 }
 

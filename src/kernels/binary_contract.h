@@ -13,6 +13,8 @@ namespace convlet {
 // The longest vector of any target, SVE's.
 inline constexpr size_t kMaxVectorBytes = 256;
 
+inline constexpr size_t kMaxShortRowBytes = 256;
+
 // Rows that start `stride` bytes apart.
 struct InputRows {
   const std::byte* data;
@@ -49,6 +51,9 @@ struct BinaryKernel {
 
   Function by_vector;
   Function by_scalar;  // `b` has one element a row; NULL where that would gain little
+  // by_scalar for dense tensors with rows of up to kMaxShortRowBytes, even less than a vector. The
+  // number of rows is a multiple of a vector's lanes. May be NULL.
+  Function by_short_rows;
 };
 
 // Each array has an entry for add and one for multiply.
@@ -64,6 +69,7 @@ struct BinaryKernels {
   size_t vector_bytes;
 
   BinaryKernel f32[2];
+  BinaryKernel f32_plain[2];  // with neither a scale nor a clamp
   BinaryKernel f16[2];
   BinaryKernel f16_native[2];  // rounds before it clamps, and has no scale; may be NULL
   BinaryKernel q8[2];          // FLOAT rounding, for scaled values below 2^31

@@ -5,6 +5,16 @@
 
 namespace convlet::CONVLET_TARGET {
 
+// Without a scale or a clamp, which would be three of the four instructions.
+template <BinaryOperation kOperation>
+struct PlainFloatArithmetic {
+  using Element = float;
+
+  explicit PlainFloatArithmetic(const BinarySpec& /*spec*/) {}
+
+  CONVLET_INLINE F32 operator()(F32 a, F32 b) const { return combine<kOperation>(a, b); }
+};
+
 template <BinaryOperation kOperation>
 class FloatArithmetic {
  public:

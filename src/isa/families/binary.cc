@@ -9,18 +9,25 @@ namespace {
 
 using enum BinaryOperation;
 
-template <class Arithmetic, size_t kUnroll = 1>
-constexpr BinaryKernel kByVector = {binary_rows<Arithmetic, false, kUnroll>, nullptr};
+template <class Arithmetic>
+constexpr BinaryKernel kByVector = {binary_rows<Arithmetic, false>, nullptr, nullptr};
 
-template <class Arithmetic, size_t kUnroll = 1>
-constexpr BinaryKernel kByEither = {binary_rows<Arithmetic, false, kUnroll>,
-                                    binary_rows<Arithmetic, true, kUnroll>};
+template <class Arithmetic, bool kIsLight = false>
+constexpr BinaryKernel kByEither = {binary_rows<Arithmetic, false, kIsLight>,
+                                    binary_rows<Arithmetic, true, kIsLight>, nullptr};
+
+// The fallback targets do without the unrolling, for their size.
+template <class Arithmetic>
+constexpr BinaryKernel kLight = kByEither<Arithmetic, (kTarget > Target::portable)>;
+
+template <class Arithmetic>
+constexpr BinaryKernel kFloat = {kLight<Arithmetic>.by_vector, kLight<Arithmetic>.by_scalar,
+                                 binary_short_rows<Arithmetic>};
 
 template <class T>
 constexpr BinaryKernels::Integer kInteger = {
-    .wrapping = {kByVector<WrappingArithmetic<T, kAdd>>,
-                 kByVector<WrappingArithmetic<T, kMultiply>>},
-    .general = {kByVector<SaturatingAdd<T>>, kByVector<ShiftingMultiply<T>>}};
+    .wrapping = {kLight<WrappingArithmetic<T, kAdd>>, kLight<WrappingArithmetic<T, kMultiply>>},
+    .general = {kByEither<SaturatingAdd<T>>, kByVector<ShiftingMultiply<T>>}};
 
 // A template, so that an operation which the target lacks is no error.
 template <class Byte = uint8_t>
@@ -38,7 +45,8 @@ BinaryKernels make_table() {
   BinaryKernels table = {
       .target = kTarget,
       .vector_bytes = vector_bytes(),
-      .f32 = {kByEither<FloatArithmetic<kAdd>, 4>, kByEither<FloatArithmetic<kMultiply>, 4>},
+      .f32 = {kFloat<FloatArithmetic<kAdd>>, kFloat<FloatArithmetic<kMultiply>>},
+      .f32_plain = {kFloat<PlainFloatArithmetic<kAdd>>, kFloat<PlainFloatArithmetic<kMultiply>>},
       .f16 = {kByVector<HalfArithmetic<kAdd>>, kByVector<HalfArithmetic<kMultiply>>},
       .f16_native = {},
       .q8 = {kByEither<ByteArithmetic<kAdd>>, kByEither<ByteArithmetic<kMultiply>>},
