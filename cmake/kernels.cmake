@@ -17,9 +17,15 @@ function(convlet_target name header instruction)
   endif()
 endfunction()
 
+# Asks the compiler: with Apple's and Android's toolchains, and with -m32, CMAKE_SYSTEM_PROCESSOR
+# may be empty or name the host.
+foreach(architecture x86_64 aarch64 arm)
+  check_cxx_source_compiles("int main() { return __${architecture}__; }" CONVLET_IS_${architecture})
+endforeach()
+
 convlet_target(scalar scalar.h "")
 convlet_target(portable portable.h "")
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(CONVLET_IS_x86_64)
   set(avx2 -mavx2 -mfma -mf16c)
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   convlet_target(sse41 x86/sse41.h "pmulld %xmm0, %xmm0" -msse4.1)
@@ -27,6 +33,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   convlet_target(avx2vnni x86/avx2.h "{vex} vpdpbusd %ymm0, %ymm0, %ymm0" ${avx2} -mavxvnni)
   convlet_target(avx512 x86/avx512.h "vpaddw %zmm0, %zmm0, %zmm0" ${avx512})
   convlet_target(avx512vnni x86/avx512.h "vpdpbusd %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vnni)
+elseif(CONVLET_IS_aarch64)
+  convlet_target(neon arm/neon.h "")
+  convlet_target(neondot arm/neon.h "sdot v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod)
+  convlet_target(neoni8mm arm/neon.h "smmla v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod+i8mm)
+elseif(CONVLET_IS_arm)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # NEON flushes denormals here, so GCC uses it for float operators only with the first of these.
+    # The next four take back what else that flag allows.
+    set(neon -funsafe-math-optimizations -fno-associative-math -fno-reciprocal-math -fsigned-zeros
+        -ftrapping-math -mfp16-format=ieee)
+  endif()
+  convlet_target(neon arm/neon.h "vadd.f32 q0, q0, q0" ${neon} -march=armv7-a -mfpu=neon)
+  convlet_target(neonfma arm/neon.h "vfma.f32 q0, q0, q0" ${neon} -march=armv7-a -mfpu=neon-vfpv4)
+else()
+  message(STATUS "Convlet has only portable kernels for this architecture, or for several at once")
 endif()
 
 function(convlet_list_targets macro)

@@ -5,13 +5,15 @@
 
 namespace convlet::CONVLET_TARGET {
 
-CONVLET_INLINE I32 saturating_shift_left(I32 value, I32 shift) {
+template <class Ints>
+CONVLET_INLINE Ints saturating_shift_left(Ints value, Ints shift) {
   const I32 shifted = as<I32>(as<U32>(value) << as<U32>(shift));
   return shifted >> shift == value ? shifted : (value >> 31) ^ INT32_MAX;
 }
 
 // Ties away from zero. Working on the magnitude, unsigned, leaves room for the half.
-CONVLET_INLINE I32 rounding_shift_right(I32 value, I32 shift) {
+template <class Ints>
+CONVLET_INLINE Ints rounding_shift_right(Ints value, Ints shift) {
   const U32 half = splat<U32>(1) << as<U32>(shift) >> 1;
   return with_sign_of(as<I32>((as<U32>(absolute(value)) + half) >> as<U32>(shift)), value);
 }
