@@ -64,7 +64,12 @@ convlet_object_library(convlet_operators
   algorithms/gemm_weights.cc
   algorithms/patch.cc
   algorithms/plan.cc
+  algorithms/cost_model.cc
   algorithms/strided_loop.cc
+  algorithms/tiling.cc
+  algorithms/transform_plan.cc
+  algorithms/transform_weights.cc
+  algorithms/weight_facts.cc
   api/binary.cc
   api/context.cc
   api/convolution.cc
@@ -79,6 +84,7 @@ convlet_object_library(convlet_operators
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)
 convlet_kernel_family(binary ${base_targets})
 convlet_kernel_family(float_convolution ${base_targets})
+convlet_kernel_family(transforms ${base_targets})
 convlet_kernel_family(integer_passes scalar portable sse41 avx2 avx512 neon)
 convlet_kernel_family(integer_products
   scalar portable sse41 avx2 avx2vnni avx512 avx512vnni neon neondot neoni8mm)

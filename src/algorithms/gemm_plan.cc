@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "algorithms/cost_model.h"
 #include "algorithms/patch.h"
 #include "base/memory.h"
 
@@ -278,12 +279,7 @@ GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
   lay_out_scratch();
 
   const double weight_bytes = static_cast<double>(weights.bytes());
-  const double outputs =
-      static_cast<double>(pixels) * static_cast<double>(spec.groups * panels.padded_columns());
-  const double fetch_cycles = weight_bytes / (weights.bytes() > cpu.l2_bytes ? 10 : 32);
-  const double cycles = outputs * (static_cast<double>(spec.taps()) / kernels.products_per_cycle +
-                                   2.0 / static_cast<double>(kernels.lanes));
-  workload_.nanoseconds = std::max(cycles, fetch_cycles) / kCyclesPerNanosecond;
+  workload_.nanoseconds = direct_cycles({spec, geometry, cpu}, kernels) / kCyclesPerNanosecond;
   channel_blocks_ = spec.groups * panels.count();
   efficient_cells_ = 2 * kBlockPixels;
   // Either way each thread reads all of one operand, and inputs may come from another core.
@@ -319,6 +315,11 @@ void GemmPlan::lay_out_scratch() {
                    largest.rows.size() * largest.steps * kernels.depth * kernels.weight_bytes);
   }
   workload_.scratch_bytes = layout.bytes();
+}
+
+void GemmPlan::compute_box(const Box& box, Range channel_blocks, const ImageView& input,
+                           const ImageView& output, std::byte* scratch) const {
+  Worker(*this, geometry_, input, output, scratch).compute(box, channel_blocks);
 }
 
 void GemmPlan::compute(const Region& region, const ImageView& input, const ImageView& output,

@@ -17,6 +17,8 @@ class GemmPlan final : public Plan {
 
   void compute(const Region& region, const ImageView& input, const ImageView& output,
                std::byte* scratch) const override;
+  void compute_box(const Box& box, Range channel_blocks, const ImageView& input,
+                   const ImageView& output, std::byte* scratch) const;
   Range channels(Range channel_blocks) const override {
     return weights_.panels().channels(channel_blocks);
   }

@@ -1,21 +1,61 @@
 #include "operators/convolution.h"
 
+#include <cmath>
+#include <mutex>
 #include <optional>
 
 #include "algorithms/depthwise_plan.h"
 #include "algorithms/gemm_plan.h"
+#include "algorithms/transform_plan.h"
 
 namespace convlet {
+
+namespace {
+
+bool is_forced(const ConvolutionSpec& spec) { return spec.algorithm > CONVLET_ALGORITHM_DIRECT; }
+
+[[noreturn]] void refuse_algorithm(const ConvolutionSpec& spec, const char* reason) {
+  fail(CONVLET_UNSUPPORTED, "algorithm is %s, but %s; use AUTO",
+       spec.algorithm == CONVLET_ALGORITHM_FFT ? "FFT" : "WINOGRAD", reason);
+}
+
+}  // namespace
 
 // What clones have in common.
 struct Convolution::Shared {
   Shared(const Context& context, const CheckedConvolution& layer)
-      : spec(layer.spec), epilogue(context, layer) {
-    if (DepthwiseWeights::suits(context.cpu, spec)) {
+      : spec(layer.spec), epilogue(context, layer), transformed_(context.allocator) {
+    if (!is_forced(spec) && DepthwiseWeights::suits(context.cpu, spec)) {
       depthwise.emplace(context, layer, epilogue);
-    } else {
-      gemm.emplace(context, layer);
+      return;
     }
+    gemm.emplace(context, layer);
+    if (obstacle_to_transforms(spec) == nullptr) facts = WeightFacts::of(layer);
+    // Whether some tiling serves does not depend on the shape.
+    if (is_forced(spec) && !tiling_for({spec, {}, context.cpu})) {
+      refuse_algorithm(spec,
+                       "the weights are not finite, could overflow, or have too many channels");
+    }
+  }
+
+  std::optional<Tiling> tiling_for(const Problem& problem) const {
+    if (!facts) return {};
+    return choose_tiling(problem, TransformWeights::kernels_for(problem.cpu, spec), *facts,
+                         is_forced(spec) ? HUGE_VAL : direct_cycles(problem, gemm->kernels()));
+  }
+
+  // Lasts as long as some clone's plan uses it.
+  std::shared_ptr<const TransformWeights> transformed(const Context& context,
+                                                      const Tiling& tiling) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(transformed_, [](const auto& entry) { return entry.expired(); });
+    for (const auto& entry : transformed_) {
+      if (auto weights = entry.lock(); weights != nullptr && weights->tiling() == tiling)
+        return weights;
+    }
+    auto weights = make_shared<TransformWeights>(context.allocator, context, spec, *gemm, tiling);
+    transformed_.emplace_back(weights);
+    return weights;
   }
 
   const ConvolutionSpec spec;
@@ -23,11 +63,16 @@ struct Convolution::Shared {
   // One of these two.
   std::optional<DepthwiseWeights> depthwise;
   std::optional<GemmWeights> gemm;
+  std::optional<WeightFacts> facts;  // if a transform may apply
+
+ private:
+  std::mutex mutex_;
+  Vector<std::weak_ptr<const TransformWeights>> transformed_;
 };
 
 void Convolution::check_algorithm(const ConvolutionSpec& spec) {
-  if (spec.algorithm > CONVLET_ALGORITHM_DIRECT)
-    fail(CONVLET_UNSUPPORTED, "algorithm is not built");
+  const char* obstacle = obstacle_to_transforms(spec);
+  if (is_forced(spec) && obstacle != nullptr) refuse_algorithm(spec, obstacle);
 }
 
 Convolution::Convolution(const Context& context, const CheckedConvolution& layer)
@@ -44,10 +89,14 @@ Owned<Operator> Convolution::clone() const {
 
 void Convolution::plan() {
   const auto& [cpu, allocator] = context();
-  const Shared& layer = *shared_;
+  Shared& layer = *shared_;
   const ConvolutionGeometry geometry = place_convolution(layer.spec, inputs()[0].shape);
   set_output_shape(0, geometry.output_shape(layer.spec));
-  if (layer.depthwise) {
+  const Problem problem{layer.spec, geometry, cpu};
+  if (const auto tiling = layer.tiling_for(problem)) {
+    plan_ = make_owned<TransformPlan>(allocator, problem, layer.transformed(context(), *tiling),
+                                      *layer.facts, *layer.gemm, layer.epilogue);
+  } else if (layer.depthwise) {
     plan_ = make_owned<DepthwisePlan>(allocator, layer.spec, *layer.depthwise, layer.epilogue, cpu,
                                       geometry);
   } else {

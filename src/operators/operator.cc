@@ -101,6 +101,10 @@ void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
   CONVLET_REQUIRE(outputs.size() == outputs_.size(), "output_count is %zu; expected %zu",
                   outputs.size(), outputs_.size());
   if (outputs.size() == 1 && are_dense_and_apart(inputs, outputs[0], workspace)) return;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    check_buffer(inputs[i], input_layout(i, inputs[i].strides), inputs_[i].type.dtype,
+                 {"inputs", i}, workspace);
+  }
   for (size_t o = 0; o < outputs.size(); ++o) {
     const Layout layout = output_layout(o, outputs[o].strides);
     const uintptr_t first = address(outputs[o].data);
@@ -108,7 +112,6 @@ void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
     if (outputs[o].strides != nullptr) layout.check_distinct({"outputs", o});
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Layout source = input_layout(i, inputs[i].strides);
-      if (o == 0) check_buffer(inputs[i], source, inputs_[i].type.dtype, {"inputs", i}, workspace);
       CONVLET_REQUIRE((address(inputs[i].data) == first && works_in_place() && source == layout) ||
                           Layout::disjoint(source, address(inputs[i].data), layout, first),
                       "outputs[%zu] overlaps inputs[%zu]", o, i);

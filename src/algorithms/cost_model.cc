@@ -1,0 +1,225 @@
+#include "algorithms/cost_model.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "algorithms/panels.h"
+#include "base/sizes.h"
+
+namespace convlet {
+namespace {
+
+// Bytes a cycle that one core gets.
+constexpr double kL2Bandwidth = 32;
+constexpr double kLastLevelBandwidth = 18;
+constexpr double kMemoryBandwidth = 10;
+
+constexpr double kMaxBlockBytes = 2.5 * (1 << 20);
+// Keeps a tile's patch, and the search, small.
+constexpr size_t kMaxKernelSize = 64;
+constexpr size_t kMaxStride = 4;
+constexpr double kMaxPatchBytes = 1 << 19;
+// Weights that were given narrow to save memory are not transformed into more than this unasked.
+constexpr double kMaxWidenedBytes = 1 << 20;
+
+// The rounding error of a lone weight, as a share of its product, is about the product of its two
+// axes' entries (measured, by index in kTransforms).
+constexpr double kErrorGains[kTransformCount] = {3e-4, 7e-4,   7e-4, 1.6e-3, 2e-3,
+                                                 5e-3, 5.5e-3, 7e-4, 7.5e-4};
+constexpr double kPromisedError = 1e-5;
+
+double real(size_t count) { return static_cast<double>(count); }
+
+double bandwidth_for(double bytes, const Cpu& cpu) {
+  return bytes <= real(cpu.l2_bytes) / 2           ? kL2Bandwidth
+         : bytes <= real(cpu.last_level_bytes) / 3 ? kLastLevelBandwidth
+                                                   : kMemoryBandwidth;
+}
+
+// For one group: `rows` times a matrix of `depth` rows, which is fetched once for each block.
+double gemm_cycles(const GemmKernels& kernels, double rows, double block_rows, double depth,
+                   double columns, double bytes_a_cycle) {
+  // Starting and storing a sum costs about three steps, and latency bounds short tiles.
+  const double steps = depth / real(kernels.depth) + 3;
+  const double starved = std::max(
+      1.0, 8 / (block_rows * std::min(columns / real(kernels.lanes), real(kernels.panel_vectors))));
+  const double compute =
+      rows * columns * steps * real(kernels.depth) / kernels.products_per_cycle * starved;
+  const double fetch =
+      rows / block_rows * depth * columns * real(kernels.weight_bytes) / bytes_a_cycle;
+  // They overlap, but not perfectly.
+  return std::max(compute, fetch) + std::min(compute, fetch) / 4;
+}
+
+double padded_outputs(const ConvolutionSpec& spec, const GemmKernels& kernels) {
+  return real(round_up(spec.group_outputs, kernels.lanes));
+}
+
+double tile_count(const ConvolutionGeometry& geometry, const Tiling& tiling) {
+  return real(geometry.images * divide_up(geometry.rows.output, tiling.rows.outputs()) *
+              divide_up(geometry.columns.output, tiling.columns.outputs()));
+}
+
+double transformed_bytes(const ConvolutionSpec& spec, const GemmKernels& kernels,
+                         const Tiling& tiling) {
+  return real(tiling.planes() * tiling.parts() * kernels.weight_bytes) *
+         real(spec.input_channels()) * padded_outputs(spec, kernels);
+}
+
+struct AxisChoice {
+  AxisTiling tiling;
+  double gain;  // of integer weights, or of a float's error
+};
+
+// The tilings of one axis that are worth costing.
+class AxisChoices {
+ public:
+  AxisChoices(const ConvolutionSpec& spec, const Window& window) {
+    const size_t taps = divide_up(window.kernel, window.stride);
+    add(spec, AxisTiling::of(window, 0, 1));
+    for (size_t transform = 1; transform < kTransformCount && taps > 1; ++transform) {
+      const auto [points, is_fft] = kTransforms[transform];
+      const bool wants_fft = spec.algorithm == CONVLET_ALGORITHM_FFT ||
+                             (spec.algorithm == CONVLET_ALGORITHM_AUTO && taps > 3);
+      if (is_fft ? !wants_fft : spec.algorithm == CONVLET_ALGORITHM_FFT) continue;
+      if (spec.quantized() && points > kMaxIntegerPoints) continue;
+      // Chunks are cheapest at about half the points; integers may need them shorter.
+      const size_t most = divide_up(taps, std::max<size_t>(points / 2, 2));
+      const size_t fewest = std::max(divide_up(taps, points - 1), most - 1);
+      for (size_t chunks = fewest; chunks <= most; ++chunks)
+        add(spec, AxisTiling::of(window, transform, chunks));
+    }
+  }
+
+  const AxisChoice* begin() const { return choices_; }
+  const AxisChoice* end() const { return choices_ + count_; }
+
+ private:
+  void add(const ConvolutionSpec& spec, const AxisTiling& tiling) {
+    choices_[count_++] = {tiling, spec.quantized() ? WeightTransform(tiling, true).gain()
+                                                   : kErrorGains[tiling.transform]};
+  }
+
+  AxisChoice choices_[2 * kTransformCount];
+  size_t count_ = 0;
+};
+
+bool is_safe(const ConvolutionSpec& spec, const WeightFacts& facts, const AxisChoice& rows,
+             const AxisChoice& columns) {
+  const double gain = rows.gain * columns.gain;
+  if (spec.quantized()) {
+    // The scale's odd factor has an inverse modulo 2^32, but its twos push the sum's top bits out.
+    const int lost_bits = std::countr_zero(integer_scale(rows.tiling.points()) *
+                                           integer_scale(columns.tiling.points()));
+    return gain * facts.largest <= INT16_MAX && facts.sum_bound < (1U << 31 >> lost_bits);
+  }
+  if (facts.sum_bound > 0x1p64) return false;
+  // Each further channel rounds the running sum again.
+  const double channels = real(spec.group_inputs * rows.tiling.parts() * columns.tiling.parts());
+  const double error = gain * facts.concentration;
+  return spec.algorithm != CONVLET_ALGORITHM_AUTO ||
+         error * error * (1 + channels / 8) <= kPromisedError * kPromisedError;
+}
+
+}  // namespace
+
+const char* obstacle_to_transforms(const ConvolutionSpec& spec) {
+  if (spec.algorithm == CONVLET_ALGORITHM_DIRECT) return "it is direct";
+  if (spec.algorithm == CONVLET_ALGORITHM_FFT && spec.quantized()) return "it needs float tensors";
+  if (spec.group_inputs == 1 && spec.groups > 1) return "the layer is depthwise";
+  for (const Window& window : {spec.rows, spec.columns}) {
+    if (window.dilation != 1 && window.kernel != 1) return "the kernel is dilated";
+    if (window.kernel > kMaxKernelSize) return "the kernel is larger than 64";
+    if (window.stride > kMaxStride) return "the stride is more than 4";
+  }
+  if (spec.rows.kernel <= spec.rows.stride && spec.columns.kernel <= spec.columns.stride) {
+    return "the kernel is no larger than the stride";
+  }
+  return nullptr;
+}
+
+double direct_cycles(const Problem& problem, const GemmKernels& kernels) {
+  const ConvolutionSpec& spec = problem.spec;
+  const double pixels = std::max(real(problem.geometry.output_pixels()), 1.0);
+  const double columns = padded_outputs(spec, kernels);
+  const double depth =
+      real(spec.rows.kernel * round_up(spec.columns.kernel * spec.group_inputs, kernels.depth));
+  const double bytes = real(spec.groups * kernels.weight_bytes) * depth * columns;
+  const double finish =
+      spec.output.dtype == CONVLET_F32 ? 0 : 2 * pixels * columns / real(kernels.lanes);
+  return real(spec.groups) * (finish + gemm_cycles(kernels, pixels, std::min(pixels, 96.0), depth,
+                                                   columns, bandwidth_for(bytes, problem.cpu)));
+}
+
+size_t tiles_in_block(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling) {
+  const double pixel_bytes = real(problem.spec.group_inputs) * real(kernels.input_bytes);
+  if (real(std::max(tiling.rows.extent(1), tiling.rows.planes()) * tiling.columns.extent(1)) *
+          pixel_bytes >
+      kMaxPatchBytes)
+    return 0;
+  // Each plane has the tile's inputs, with two vectors of slack, and five vectors of sums.
+  const double tile_bytes = real(tiling.planes()) * (real(tiling.parts()) * pixel_bytes +
+                                                     real(7 * kernels.lanes * kSumBytes));
+  const size_t tile_rows = kernels.panels[kernels.panel_vectors - 1].tile_rows;
+  const auto cached = static_cast<size_t>(real(problem.cpu.l2_bytes) / 2 / tile_bytes);
+  const size_t wanted = std::clamp(round_down(cached, tile_rows), 4 * tile_rows, kMaxTilesInBlock);
+  return static_cast<size_t>(std::min({real(wanted), kMaxBlockBytes / tile_bytes,
+                                       std::max(tile_count(problem.geometry, tiling), 1.0)}));
+}
+
+double transform_cycles(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling) {
+  const ConvolutionSpec& spec = problem.spec;
+  const size_t block = tiles_in_block(problem, kernels, tiling);
+  if (block == 0) return HUGE_VAL;
+  const AxisTiling& rows = tiling.rows;
+  const AxisTiling& columns = tiling.columns;
+  const double tiles = std::max(tile_count(problem.geometry, tiling), 1.0);
+  const double outputs = padded_outputs(spec, kernels);
+  const double products =
+      real(tiling.planes()) *
+      gemm_cycles(kernels, tiles, tiles / std::ceil(tiles / real(block)),
+                  real(round_up(tiling.parts() * spec.group_inputs, kernels.depth)), outputs,
+                  bandwidth_for(transformed_bytes(spec, kernels, tiling), problem.cpu));
+
+  // The passes are bound by the vectors that they store.
+  const size_t vector_elements = kernels.lanes * kSumBytes / kernels.input_bytes;
+  const double row_vectors =
+      real(columns.outputs() * columns.stride * spec.group_inputs) / real(vector_elements);
+  const double forward = row_vectors * real(2 * rows.extent(1) + rows.parts() * rows.planes()) +
+                         real(tiling.planes() * rows.parts() * columns.chunks *
+                              divide_up(columns.phases * spec.group_inputs, vector_elements));
+  const double inverse =
+      outputs / real(kernels.lanes) *
+      real(tiling.planes() + rows.outputs() * (columns.planes() + 2 * columns.outputs()));
+  const double cycles_a_vector = tiling.is_fft() ? 2.5 : 1.6;
+  const double calls = 60 * real(tiling.planes()) * std::ceil(tiles / real(block)) *
+                       std::ceil(outputs / real(kernels.lanes * kernels.panel_vectors));
+  return real(spec.groups) * (products + calls + tiles * (forward + inverse) * cycles_a_vector);
+}
+
+std::optional<Tiling> choose_tiling(const Problem& problem, const GemmKernels& kernels,
+                                    const WeightFacts& facts, double cycles_to_beat) {
+  const ConvolutionSpec& spec = problem.spec;
+  const bool stays_small = spec.algorithm == CONVLET_ALGORITHM_AUTO &&
+                           spec.input.dtype == CONVLET_F32 && spec.weight_type.dtype != CONVLET_F32;
+  const AxisChoices column_choices(spec, spec.columns);
+  std::optional<Tiling> best;
+  for (const AxisChoice& rows : AxisChoices(spec, spec.rows)) {
+    for (const AxisChoice& columns : column_choices) {
+      const Tiling tiling{rows.tiling, columns.tiling};
+      if (tiling.planes() == 1 || !is_safe(spec, facts, rows, columns) ||
+          (stays_small && transformed_bytes(spec, kernels, tiling) > kMaxWidenedBytes)) {
+        continue;
+      }
+      const double cycles = transform_cycles(problem, kernels, tiling);
+      if (cycles < cycles_to_beat) {
+        cycles_to_beat = cycles;
+        best = tiling;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace convlet

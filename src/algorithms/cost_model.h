@@ -1,0 +1,38 @@
+// Chooses between direct convolution and the transforms. These are pure functions of the layer, its
+// shape, the kernels and the cache sizes: nothing is timed, and threads play no part.
+#pragma once
+
+#include <optional>
+
+#include "algorithms/tiling.h"
+#include "algorithms/weight_facts.h"
+#include "base/cpu.h"
+#include "kernels/convolution_contract.h"
+#include "spec/convolution.h"
+
+namespace convlet {
+
+struct Problem {
+  const ConvolutionSpec& spec;
+  const ConvolutionGeometry& geometry;
+  const Cpu& cpu;
+};
+
+// Why the spec's algorithm cannot use a transform whatever the weights and the shape, or NULL.
+const char* obstacle_to_transforms(const ConvolutionSpec& spec);
+
+// Estimates for one thread. Transforms multiply on the float or the int16 kernels.
+double direct_cycles(const Problem& problem, const GemmKernels& kernels);
+double transform_cycles(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling);
+
+inline constexpr size_t kMaxTilesInBlock = 96;
+
+// The tiles that go through the GEMMs together; 0 if not even one fits the scratch.
+size_t tiles_in_block(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling);
+
+// The cheapest tiling that the spec's algorithm allows and that is safe for the weights, if it
+// takes fewer than `cycles_to_beat`.
+std::optional<Tiling> choose_tiling(const Problem& problem, const GemmKernels& kernels,
+                                    const WeightFacts& facts, double cycles_to_beat);
+
+}  // namespace convlet

@@ -1,0 +1,348 @@
+#include "algorithms/transform_plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <bitset>
+#include <cfloat>
+#include <cstdio>
+
+#include "algorithms/patch.h"
+#include "base/memory.h"
+
+namespace convlet {
+namespace {
+
+// No transform and its inverse enlarge a value by more than this.
+constexpr double kMaxGain = 0x1p24;
+// Non-zero pixels of one tile may differ by 2^10, as the difference of their bits.
+constexpr int32_t kMaxMagnitudeSpan = 10 << 23;
+
+// An odd number of cache lines, so that the planes spread over the cache's sets.
+size_t plane_stride(size_t bytes) { return round_up(bytes, kCacheLineBytes) | kCacheLineBytes; }
+
+uint32_t inverse_modulo_2_32(uint32_t odd) {
+  uint32_t inverse = odd;  // right in 3 bits, and each of Newton's steps doubles that
+  for (int step = 0; step < 4; ++step) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
+// Some adjacent tiles of one row.
+struct Run {
+  size_t image;
+  Range rows;  // both in output pixels
+  Range columns;
+  Range tiles;  // within the block
+};
+
+}  // namespace
+
+// The state of one compute call.
+class TransformPlan::Worker {
+ public:
+  Worker(const TransformPlan& plan, const ImageView& input, const ImageView& output,
+         std::byte* scratch)
+      : plan_(plan),
+        weights_(*plan.weights_),
+        down_(plan.tiling_.rows),
+        across_(plan.tiling_.columns),
+        kernels_(plan.spec_.quantized() ? plan.transforms_.integers : plan.transforms_.floats),
+        input_(input),
+        output_(output),
+        scratch_(scratch),
+        factor_offsets_(reinterpret_cast<size_t*>(scratch + plan.tables_)),
+        product_offsets_(factor_offsets_ + plan.block_tiles_),
+        output_offsets_(product_offsets_ + plan.block_tiles_) {
+    for (size_t tile = 0; tile < plan.block_tiles_; ++tile) {
+      factor_offsets_[tile] = tile * plan.factor_tile_bytes_;
+      product_offsets_[tile] = tile * plan.product_tile_bytes_;
+    }
+    for (size_t x = 0; x < plan.run_tiles_ * across_.outputs(); ++x)
+      output_offsets_[x] = x * output.pixel_stride;
+  }
+
+  void compute(Range block, size_t group, Range panels) {
+    is_odd_.reset();
+    for_each_run(block, [&](const Run& run) { forward(run, group); });
+    for (size_t panel = panels.begin; panel < panels.end; panel += plan_.chunk_panels_) {
+      const Range chunk = panels.block(panel, plan_.chunk_panels_);
+      multiply(block.size(), group, chunk);
+      const size_t first = group * weights_.panels().count();
+      const Range channels = plan_.channels({first + chunk.begin, first + chunk.end});
+      for_each_run(block, [&](const Run& run) { inverse(run, channels); });
+    }
+    if (is_odd_.any()) recompute_odd_tiles(block, group, panels);
+  }
+
+ private:
+  void for_each_run(Range block, FunctionRef<void(const Run&)> visit) const {
+    size_t tile = 0;
+    plan_.for_each_box(block, [&](const Box& box) {
+      const size_t width =
+          even_block(divide_up(box.columns.size(), across_.outputs()), plan_.run_tiles_) *
+          across_.outputs();
+      for (size_t image = box.images.begin; image < box.images.end; ++image) {
+        for (size_t y = box.rows.begin; y < box.rows.end; y += down_.outputs()) {
+          for (size_t x = box.columns.begin; x < box.columns.end; x += width) {
+            const Range columns = box.columns.block(x, width);
+            const size_t end = tile + divide_up(columns.size(), across_.outputs());
+            visit({image, box.rows.block(y, down_.outputs()), columns, {tile, end}});
+            tile = end;
+          }
+        }
+      }
+    });
+  }
+
+  size_t vectors_in(size_t bytes) const { return divide_up(bytes, plan_.transforms_.vector_bytes); }
+
+  // Down the columns first: whole rows of the patch are contiguous, and tiles share their overlap.
+  void forward(const Run& run, size_t group) {
+    const size_t channels = plan_.spec_.group_inputs;
+    const Patch patch{PatchAxis::consecutive(down_.extent(1)),
+                      PatchAxis::consecutive(across_.extent(run.tiles.size())),
+                      channels * plan_.format_.staged_bytes};
+    const ConvolutionGeometry& geometry = plan_.geometry_;
+    std::byte* const staged = scratch_ + plan_.patch_;
+    stage_patch(patch, plan_.format_, geometry, input_,
+                {run.image,
+                 geometry.rows.position(run.rows.begin),
+                 geometry.columns.position(run.columns.begin),
+                 {group * channels, (group + 1) * channels}},
+                staged);
+    if (!plan_.spec_.quantized()) find_odd_tiles(run, patch);
+
+    TransformCall vertical{};
+    vertical.source_stride = down_.stride * patch.row_bytes();
+    vertical.destination = scratch_ + plan_.half_done_;
+    vertical.destination_stride = plane_stride(patch.row_bytes());
+    vertical.vectors = vectors_in(patch.row_bytes());
+
+    // A pixel's phases are adjacent, and are transformed as one run of channels.
+    const size_t phases_bytes = across_.phases * patch.pixel_bytes;
+    TransformCall horizontal{};
+    horizontal.source_stride = across_.stride * patch.pixel_bytes;
+    horizontal.destination = scratch_ + plan_.factors_ + run.tiles.begin * plan_.factor_tile_bytes_;
+    horizontal.destination_stride = plan_.factor_plane_bytes_;
+    horizontal.vectors = vectors_in(phases_bytes);
+    horizontal.outer = {down_.planes(), vertical.destination_stride,
+                        across_.planes() * plan_.factor_plane_bytes_};
+    horizontal.inner = {run.tiles.size(), across_.outputs() * horizontal.source_stride,
+                        plan_.factor_tile_bytes_};
+    for (size_t part = 0; part < down_.parts(); ++part) {
+      vertical.source = staged + down_.offset(part) * patch.row_bytes();
+      if (down_.points() != 1) kernels_[down_.transform].forward(vertical);
+      const std::byte* rows = down_.points() != 1 ? vertical.destination : vertical.source;
+      for (size_t chunk = 0; chunk < across_.chunks;
+           ++chunk, horizontal.destination += phases_bytes) {
+        horizontal.source = rows + chunk * across_.taps * horizontal.source_stride;
+        kernels_[across_.transform].forward(horizontal);
+      }
+    }
+  }
+
+  bool is_odd(MagnitudeRange range) const {
+    return range.largest > plan_.magnitude_limit_ ||
+           range.largest - range.smallest_normal > kMaxMagnitudeSpan;
+  }
+
+  // A transform spreads each pixel's rounding error, and any NaN, over its whole tile.
+  void find_odd_tiles(const Run& run, const Patch& patch) {
+    auto* const magnitudes = reinterpret_cast<int32_t*>(scratch_ + plan_.magnitudes_);
+    if (!is_odd(plan_.transforms_.measure(reinterpret_cast<const float*>(scratch_ + plan_.patch_),
+                                          patch.rows.size * patch.columns.size,
+                                          plan_.spec_.group_inputs, magnitudes))) {
+      return;
+    }
+    for (size_t tile = 0; tile < run.tiles.size(); ++tile) {
+      MagnitudeRange range{INT32_MAX, 0};
+      for (size_t y = 0; y < patch.rows.size; ++y) {
+        const int32_t* first =
+            magnitudes + y * patch.columns.size + tile * across_.outputs() * across_.stride;
+        for (const int32_t magnitude : std::span(first, across_.extent(1))) {
+          range.largest = std::max(range.largest, magnitude);
+          range.smallest_normal = std::min(range.smallest_normal,
+                                           magnitude < kSmallestNormalBits ? INT32_MAX : magnitude);
+        }
+      }
+      is_odd_[run.tiles.begin + tile] = is_odd(range);
+    }
+  }
+
+  void multiply(size_t tiles, size_t group, Range chunk) const {
+    const Panels& panels = weights_.panels();
+    GemmCall call{};
+    call.input_offsets = factor_offsets_;
+    call.output_offsets = product_offsets_;
+    call.rows = tiles;
+    call.segments = 1;
+    call.steps = weights_.steps();
+    for (size_t plane = 0; plane < plan_.tiling_.planes(); ++plane) {
+      call.input = scratch_ + plan_.factors_ + plane * plan_.factor_plane_bytes_;
+      call.output = scratch_ + plan_.products_ + plane * plan_.product_plane_bytes_;
+      for (size_t panel = chunk.begin; panel < chunk.end; ++panel) {
+        const size_t bytes = weights_.plane_bytes(panel);
+        call.weights = weights_.first_plane(group, panel) + plane * bytes;
+        call.upcoming = call.weights + bytes;
+        call.upcoming_bytes = std::min<size_t>(bytes, weights_.end() - call.upcoming);
+        call.columns = panels.width(panel);
+        panels.kernel(panel)(call);
+        call.output += call.columns * kSumBytes;
+      }
+    }
+  }
+
+  void inverse(const Run& run, Range channels) const {
+    const size_t tile_bytes = plan_.product_tile_bytes_;
+    const size_t plane_bytes = plan_.product_plane_bytes_;
+    const size_t vectors = vectors_in(channels.size() * kSumBytes);
+    const bool is_dense = vectors * plan_.transforms_.vector_bytes == tile_bytes;
+    TransformCall vertical{};
+    vertical.source = vertical.destination =
+        scratch_ + plan_.products_ + run.tiles.begin * tile_bytes;
+    vertical.source_stride = vertical.destination_stride = across_.planes() * plane_bytes;
+    vertical.vectors = is_dense ? vectors * run.tiles.size() : vectors;
+    vertical.outer = {across_.planes(), plane_bytes, plane_bytes};
+    vertical.inner = {is_dense ? 1 : run.tiles.size(), tile_bytes, tile_bytes};
+    vertical.outputs = down_.outputs();
+    if (down_.points() != 1) kernels_[down_.transform].inverse(vertical);
+
+    TransformCall horizontal{};
+    horizontal.source = vertical.destination;
+    horizontal.source_stride = plane_bytes;
+    horizontal.destination = scratch_ + plan_.sums_;
+    horizontal.destination_stride = tile_bytes;
+    horizontal.vectors = vectors;
+    horizontal.inner = {run.tiles.size(), tile_bytes, across_.outputs() * tile_bytes};
+    horizontal.outputs = across_.outputs();
+    horizontal.multiplier = plan_.unscale_multiplier_;
+    horizontal.shift = plan_.unscale_shift_;
+    const ImageView output =
+        output_.shifted(channels.begin * element_bytes(plan_.spec_.output.dtype));
+    for (size_t y = run.rows.begin; y < run.rows.end;
+         ++y, horizontal.source += vertical.destination_stride) {
+      kernels_[across_.transform].inverse(horizontal);
+      plan_.epilogue_.finish({horizontal.destination, tile_bytes, run.columns.size(),
+                              channels.begin, channels.size(),
+                              output.at(run.image, y, run.columns.begin), output_offsets_});
+    }
+  }
+
+  // The direct plan has the same panels, and may use the scratch behind the tables.
+  void recompute_odd_tiles(Range block, size_t group, Range panels) const {
+    const size_t first = group * weights_.panels().count();
+    for (size_t begin = 0; begin < block.size(); ++begin) {
+      size_t end = begin;
+      while (end < block.size() && is_odd_[end]) ++end;
+      plan_.for_each_box({block.begin + begin, block.begin + end}, [&](const Box& box) {
+        plan_.direct_.compute_box(box, {first + panels.begin, first + panels.end}, input_, output_,
+                                  scratch_ + plan_.factors_);
+      });
+      begin = end;
+    }
+  }
+
+  const TransformPlan& plan_;
+  const TransformWeights& weights_;
+  const AxisTiling down_;
+  const AxisTiling across_;
+  const TransformKernels::Pair* const kernels_;
+  const ImageView input_;
+  const ImageView output_;
+  std::byte* const scratch_;
+  size_t* const factor_offsets_;
+  size_t* const product_offsets_;
+  size_t* const output_offsets_;
+  std::bitset<kMaxTilesInBlock> is_odd_;
+};
+
+TransformPlan::TransformPlan(const Problem& problem,
+                             std::shared_ptr<const TransformWeights> weights,
+                             const WeightFacts& facts, const GemmWeights& direct_weights,
+                             const Epilogue& epilogue)
+    : Plan(problem.geometry, weights->tiling().rows.outputs(), weights->tiling().columns.outputs()),
+      spec_(problem.spec),
+      weights_(std::move(weights)),
+      tiling_(weights_->tiling()),
+      epilogue_(epilogue),
+      direct_(spec_, direct_weights, epilogue, problem.cpu, geometry_),
+      transforms_(best_kernels<TransformKernels>(problem.cpu)),
+      format_(
+          (spec_.quantized() ? InputFormat::words : InputFormat::floats)(problem.cpu, spec_.input)),
+      block_tiles_(tiles_in_block(problem, weights_->kernels(), tiling_)),
+      chunk_panels_(divide_up(4, weights_->kernels().panel_vectors)) {
+  if (spec_.quantized()) {
+    const uint32_t scale =
+        integer_scale(tiling_.rows.points()) * integer_scale(tiling_.columns.points());
+    unscale_shift_ = std::countr_zero(scale);
+    unscale_multiplier_ = inverse_modulo_2_32(scale >> unscale_shift_);
+  } else {
+    magnitude_limit_ = __builtin_bit_cast(
+        int32_t, static_cast<float>(FLT_MAX / kMaxGain / std::max(facts.sum_bound, 1.0)));
+  }
+  lay_out_scratch(problem.cpu);
+  workload_.nanoseconds =
+      transform_cycles(problem, weights_->kernels(), tiling_) / kCyclesPerNanosecond;
+  channel_blocks_ = spec_.groups * weights_->panels().count();
+  efficient_cells_ = block_tiles_;
+  // Threads then repeat the forward transform, but each fetches only its share of the weights.
+  splits_channels_first_ = weights_->bytes() > problem.cpu.l2_bytes && whole().cells.size() < 24;
+  std::snprintf(name_, sizeof name_, "%s/F(%zux%zu,%zux%zu)/%s",
+                tiling_.is_fft() ? "fft" : "winograd", tiling_.rows.outputs(),
+                tiling_.columns.outputs(), tiling_.rows.taps, tiling_.columns.taps,
+                isa_name(weights_->kernels().target));
+}
+
+void TransformPlan::lay_out_scratch(const Cpu& cpu) {
+  const AxisTiling& down = tiling_.rows;
+  const AxisTiling& across = tiling_.columns;
+  const Panels& panels = weights_->panels();
+  const size_t vector_bytes = transforms_.vector_bytes;
+  const size_t pixel_bytes = spec_.group_inputs * format_.staged_bytes;
+  const size_t tile_patch_bytes =
+      (down.extent(1) + down.planes()) * across.outputs() * across.stride * pixel_bytes;
+  run_tiles_ = std::clamp<size_t>(cpu.l1_bytes / tile_patch_bytes, 1, block_tiles_);
+  run_tiles_ = std::max(run_tiles_, std::min<size_t>(cpu.l2_bytes / 4 / tile_patch_bytes,
+                                                     std::min<size_t>(4, block_tiles_)));
+
+  // The last run of a tile's factors is written as whole vectors.
+  const size_t phases_bytes = across.phases * pixel_bytes;
+  factor_tile_bytes_ =
+      round_up(tiling_.parts() * pixel_bytes - phases_bytes + round_up(phases_bytes, vector_bytes),
+               vector_bytes);
+  factor_plane_bytes_ = plane_stride(block_tiles_ * factor_tile_bytes_);
+  const size_t chunk_columns = (chunk_panels_ - 1) * panels.full_width() +
+                               std::max(panels.full_width(), panels.width(panels.count() - 1));
+  product_tile_bytes_ = std::min(chunk_columns, panels.padded_columns()) * kSumBytes;
+  product_plane_bytes_ = plane_stride(block_tiles_ * product_tile_bytes_);
+
+  ScratchLayout layout;
+  tables_ = layout.add((2 * block_tiles_ + run_tiles_ * across.outputs()) * sizeof(size_t));
+  factors_ = layout.add(tiling_.planes() * factor_plane_bytes_);
+  // The forward transform and the products take turns.
+  ScratchLayout forward = layout;
+  const size_t patch_columns = across.extent(run_tiles_);
+  const size_t patch_pixels =
+      round_up(down.extent(1) * patch_columns, vector_bytes / sizeof(float));
+  patch_ = forward.add(patch_pixels * pixel_bytes + vector_bytes);
+  half_done_ =
+      forward.add(down.planes() * plane_stride(patch_columns * pixel_bytes) + vector_bytes);
+  magnitudes_ = forward.add(patch_pixels * sizeof(int32_t));
+  products_ = layout.add(tiling_.planes() * product_plane_bytes_);
+  sums_ = layout.add(run_tiles_ * across.outputs() * product_tile_bytes_);
+  workload_.scratch_bytes =
+      std::max({layout.bytes(), forward.bytes(),
+                spec_.quantized() ? 0 : factors_ + direct_.workload().scratch_bytes});
+}
+
+void TransformPlan::compute(const Region& region, const ImageView& input, const ImageView& output,
+                            std::byte* scratch) const {
+  Worker worker(*this, input, output, scratch);
+  const size_t tiles = even_block(region.cells.size(), block_tiles_);
+  weights_->panels().for_each_group(region.channel_blocks, [&](size_t group, Range panels) {
+    for (size_t tile = region.cells.begin; tile < region.cells.end; tile += tiles) {
+      worker.compute(region.cells.block(tile, tiles), group, panels);
+    }
+  });
+}
+
+}  // namespace convlet
