@@ -1,17 +1,15 @@
 """Builds and installs what the sides need, on first use."""
 
-import hashlib
-import os
+import functools
 import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 # scripts/compare keeps the peers and their virtual environment together.
-_HOME = Path(sys.prefix).parent
+_ONEDNN_PREFIX = Path(sys.prefix).parent / "onednn"
 _ONEDNN = "onednn=3.*=omp*"
 
 
@@ -22,27 +20,25 @@ def _run(*command: object) -> None:
         raise SystemExit(f"{done.stdout.decode()}\nThis failed: {' '.join(words)}")
 
 
+def _build(source: Path, folder_name: str, target: str, *settings: str) -> Path:
+    """Builds a shared library with CMake."""
+    folder = ROOT / "build-compare" / folder_name
+    definitions = [f"-D{each}" for each in (*settings, f"CMAKE_LIBRARY_OUTPUT_DIRECTORY={folder}")]
+    _run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *definitions)
+    _run("cmake", "--build", folder, "--target", target)
+    return folder / f"lib{target}.so"
+
+
 def convlet(compiler: str) -> Path:
     print(f"Building Convlet with {compiler}", file=sys.stderr)
-    packages = ("cmake", "ninja-build", "libcpuinfo-dev", "libpthreadpool-dev", "libfp16-dev")
-    _run(ROOT / "scripts/install-packages", *packages)
-    folder = ROOT / "build-compare" / f"convlet-{Path(compiler).name}"
-    settings = (
-        "CMAKE_BUILD_TYPE=Release",
-        f"CMAKE_CXX_COMPILER={compiler}",
-        f"CMAKE_LIBRARY_OUTPUT_DIRECTORY={folder}",
-        "BUILD_SHARED_LIBS=ON",
-        "CONVLET_BUILD_TESTS=OFF",
-        "CONVLET_BUILD_BENCHMARKS=OFF",
-    )
-    _run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *(f"-D{each}" for each in settings))
-    _run("cmake", "--build", folder, "--target", "convlet")
-    return folder / "libconvlet.so"
+    _run(ROOT / "scripts/install-packages", "libcpuinfo-dev", "libpthreadpool-dev", "libfp16-dev")
+    settings = (f"CMAKE_CXX_COMPILER={compiler}", "BUILD_SHARED_LIBS=ON")
+    return _build(ROOT, f"convlet-{Path(compiler).name}", "convlet", *settings)
 
 
 def onednn() -> Path:
     """The prefix of conda-forge's oneDNN. PyPI's is a SYCL build, without OpenMP."""
-    prefix = _HOME / "onednn"
+    prefix = _ONEDNN_PREFIX
     if not (prefix / "lib/libdnnl.so").exists():
         conda = shutil.which("micromamba") or shutil.which("conda")
         if conda is None:
@@ -52,16 +48,11 @@ def onednn() -> Path:
     return prefix
 
 
-def native(name: str, flags: Sequence[str] = ()) -> Path:
+@functools.cache
+def native(name: str) -> Path:
     """native/NAME.cc as a shared library."""
-    source = Path(__file__).parent / "native" / f"{name}.cc"
-    digest = hashlib.sha256(source.read_bytes()).hexdigest()[:12]
-    library = _HOME / f"{name}-{digest}.so"
-    if not library.exists():
-        partial = library.with_suffix(f".{os.getpid()}")
-        _run("c++", "-std=c++20", "-O2", "-shared", "-fPIC", source, "-o", partial, *flags)
-        partial.rename(library)
-    return library
+    source = Path(__file__).parent / "native"
+    return _build(source, "native", name, f"ONEDNN_PREFIX={_ONEDNN_PREFIX}")
 
 
 def avx2_environment() -> dict[str, str]:

@@ -39,7 +39,7 @@ class Comparison:
 
     def convlet(self, name: str = CONVLET, **options: str) -> Side:
         """See sides/convlet.py for the options."""
-        loops = builds.native("convlet_loops", [f"-I{builds.ROOT}/include"])
+        loops = builds.native("convlet_loops")
         defaults = {"library": str(self._library.resolve()), "loops": str(loops)}
         return Side(name, "convlet", defaults | options, self._environment)
 
@@ -113,6 +113,6 @@ class Comparison:
         if name != "oneDNN":
             return Side(name, name.lower(), {}, self._environment)
         prefix = builds.onednn()
-        shim = builds.native("onednn", [f"-I{prefix}/include", f"-L{prefix}/lib", "-ldnnl"])
+        shim = builds.native("onednn")
         environment = self._environment | {"LD_LIBRARY_PATH": f"{prefix}/lib"}
         return Side(name, "onednn", {"shim": str(shim)}, environment)
