@@ -49,6 +49,7 @@ convlet_object_library(convlet_spec
   spec/binary.cc
   spec/convolution.cc
   spec/quantization.cc
+  spec/signature.cc
   spec/tensor.cc
   spec/types.cc
   spec/window.cc
@@ -77,7 +78,6 @@ convlet_object_library(convlet_operators
   api/pthreadpool.cc
   operators/binary.cc
   operators/convolution.cc
-  operators/operator.cc
 )
 
 # The targets that differ in more than an extension which only some families use.

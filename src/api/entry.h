@@ -2,26 +2,13 @@
 // so that a static link takes only the operators that a program uses.
 #pragma once
 
+#include "base/call.h"
 #include "base/context.h"
-#include "base/error.h"
-#include "base/float_mode.h"
 #include "base/memory.h"
 #include "convlet.h"
 #include "operators/operator.h"
 
 namespace convlet {
-
-template <class Body>
-convlet_status enter(const Body& body) noexcept {
-  const FloatModeScope mode(FloatMode::kIeee);
-  return report_failure(body);
-}
-
-template <class T>
-T& required(T* pointer, const char* name) {
-  CONVLET_REQUIRE(pointer != nullptr, "%s is NULL", name);
-  return *pointer;
-}
 
 // The caller's context, or the default one for NULL.
 Context context_or_default(const convlet_context* context);

@@ -12,12 +12,6 @@ const Operator& ready(const convlet_operator* op) {
   return *op;
 }
 
-template <class T>
-std::span<const T> array(const T* first, size_t count, const char* name) {
-  CONVLET_REQUIRE(first != nullptr || count == 0, "%s is NULL", name);
-  return {first, count};
-}
-
 // Callers need not align their workspace.
 size_t with_alignment_slack(size_t bytes) { return bytes == 0 ? 0 : bytes + kCacheLineBytes - 1; }
 
@@ -34,7 +28,7 @@ convlet_status convlet_setup(convlet_operator* op, const convlet_shape* inputs,
                              size_t input_count) {
   return enter([&] {
     required(op, "op").forget_setup();
-    op->setup(array(inputs, input_count, "inputs"));
+    op->setup(required_array(inputs, input_count, "inputs"));
   });
 }
 
@@ -65,8 +59,8 @@ convlet_status convlet_run(const convlet_operator* op, const convlet_input* inpu
                            const convlet_executor* executor) {
   return enter([&] {
     if (workspace == nullptr) workspace_bytes = 0;
-    ready(op).check_buffers(array(inputs, input_count, "inputs"),
-                            array(outputs, output_count, "outputs"),
+    ready(op).check_buffers(required_array(inputs, input_count, "inputs"),
+                            required_array(outputs, output_count, "outputs"),
                             {static_cast<std::byte*>(workspace), workspace_bytes});
     Resources resources{checked_executor(executor), {}};
     const auto is_empty = [](const auto& port) { return port.dense_bytes == 0; };

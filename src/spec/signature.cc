@@ -1,4 +1,4 @@
-#include "operators/operator.h"
+#include "spec/signature.h"
 
 #include <cstdarg>
 #include <cstdio>
@@ -6,11 +6,7 @@
 #include "base/error.h"
 #include "spec/types.h"
 
-using convlet::element_bytes;
-using convlet::Layout;
-using convlet::Shape;
-using convlet::TensorName;
-
+namespace convlet {
 namespace {
 
 uintptr_t address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
@@ -20,11 +16,11 @@ bool apart(const void* a, size_t a_bytes, const void* b, size_t b_bytes) {
   return address(a) - address(b) >= b_bytes && address(b) - address(a) >= a_bytes;
 }
 
-void set_shape(convlet_operator::Port& port, const Shape& shape, TensorName name) {
+void set_shape(Signature::Port& port, const Shape& shape, TensorName name) {
   port.element_bytes = element_bytes(port.type.dtype);
-  convlet::check_shape(shape, port.element_bytes, name);
+  check_shape(shape, port.element_bytes, name);
   port.shape = shape;
-  port.dense_bytes = convlet::element_count(shape) * port.element_bytes;
+  port.dense_bytes = element_count(shape) * port.element_bytes;
 }
 
 template <class Buffer>
@@ -44,20 +40,16 @@ void check_buffer(const Buffer& buffer, const Layout& layout, convlet_dtype dtyp
 
 }  // namespace
 
-convlet_operator::convlet_operator(const convlet::Context& context,
-                                   std::span<const convlet_type> input_types,
-                                   std::span<const convlet_type> output_types)
-    : context_(context),
-      inputs_(input_types.size(), context.allocator),
-      outputs_(output_types.size(), context.allocator) {
+Signature::Signature(const convlet_allocator& allocator, std::span<const convlet_type> input_types,
+                     std::span<const convlet_type> output_types)
+    : inputs_(input_types.size(), allocator), outputs_(output_types.size(), allocator) {
   for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].type = input_types[i];
   for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i].type = output_types[i];
 }
 
-convlet_operator::convlet_operator(const convlet_operator& other)
-    : context_(other.context_), inputs_(other.inputs_), outputs_(other.outputs_) {}
+Signature::Signature(const Signature& other) : inputs_(other.inputs_), outputs_(other.outputs_) {}
 
-void convlet_operator::setup(std::span<const Shape> shapes) {
+void Signature::setup(std::span<const Shape> shapes) {
   ready_ = false;
   CONVLET_REQUIRE(shapes.size() == inputs_.size(), "input_count is %zu; expected %zu",
                   shapes.size(), inputs_.size());
@@ -66,13 +58,13 @@ void convlet_operator::setup(std::span<const Shape> shapes) {
   ready_ = true;
 }
 
-void convlet_operator::require_setup() const {
-  if (!ready_) convlet::fail(CONVLET_INVALID_STATE, "the operator has had no successful setup");
+void Signature::require_setup() const {
+  if (!ready_) fail(CONVLET_INVALID_STATE, "the operator has had no successful setup");
 }
 
-inline bool convlet_operator::are_dense_and_apart(std::span<const convlet_input> inputs,
-                                                  const convlet_output& output,
-                                                  std::span<const std::byte> workspace) const {
+inline bool Signature::are_dense_and_apart(std::span<const convlet_input> inputs,
+                                           const convlet_output& output,
+                                           std::span<const std::byte> workspace) const {
   const auto is_fine = [&](const auto& buffer, const Port& port) {
     return buffer.strides == nullptr && buffer.data != nullptr &&
            buffer.bytes >= port.dense_bytes &&
@@ -86,16 +78,16 @@ inline bool convlet_operator::are_dense_and_apart(std::span<const convlet_input>
     if (!is_fine(inputs[i], from)) return false;
     if (apart(inputs[i].data, from.dense_bytes, output.data, to.dense_bytes)) continue;
     if (inputs[i].data != output.data || from.dense_bytes != to.dense_bytes || !works_in_place() ||
-        !convlet::same_shape(from.shape, to.shape)) {
+        !same_shape(from.shape, to.shape)) {
       return false;
     }
   }
   return is_fine(output, to);
 }
 
-void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
-                                     std::span<const convlet_output> outputs,
-                                     std::span<const std::byte> workspace) const {
+void Signature::check_buffers(std::span<const convlet_input> inputs,
+                              std::span<const convlet_output> outputs,
+                              std::span<const std::byte> workspace) const {
   CONVLET_REQUIRE(inputs.size() == inputs_.size(), "input_count is %zu; expected %zu",
                   inputs.size(), inputs_.size());
   CONVLET_REQUIRE(outputs.size() == outputs_.size(), "output_count is %zu; expected %zu",
@@ -124,21 +116,23 @@ void convlet_operator::check_buffers(std::span<const convlet_input> inputs,
   }
 }
 
-Layout convlet_operator::input_layout(size_t index, const size_t* strides) const {
+Layout Signature::input_layout(size_t index, const size_t* strides) const {
   return {inputs_[index].shape, inputs_[index].element_bytes, strides};
 }
 
-Layout convlet_operator::output_layout(size_t index, const size_t* strides) const {
+Layout Signature::output_layout(size_t index, const size_t* strides) const {
   return {outputs_[index].shape, outputs_[index].element_bytes, strides};
 }
 
-void convlet_operator::set_output_shape(size_t index, const Shape& shape) {
+void Signature::set_output_shape(size_t index, const Shape& shape) {
   set_shape(outputs_[index], shape, {"outputs", index});
 }
 
-void convlet_operator::set_kernel_name(const char* format, ...) {
+void Signature::set_kernel_name(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   std::vsnprintf(kernel_name_, sizeof kernel_name_, format, arguments);
   va_end(arguments);
 }
+
+}  // namespace convlet
