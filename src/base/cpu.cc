@@ -27,7 +27,7 @@ constexpr uint32_t bits(Targets... targets) {
 }
 
 constexpr uint32_t kGeneric = bits(scalar, portable);
-constexpr uint32_t kX86 = bits(sse41, avx2, avx2vnni, avx512, avx512vnni);
+constexpr uint32_t kX86 = bits(sse41, avx2, avx2vnni, avx512, avx512vnni, avx512vbmi);
 constexpr uint32_t kArm = bits(neon, neonfma, neondot, neonf16, neoni8mm, sve, sve2);
 constexpr uint32_t kThisArchitecture = kGeneric |
                                        (CPUINFO_ARCH_X86 || CPUINFO_ARCH_X86_64 ? kX86 : 0) |
@@ -42,7 +42,7 @@ struct Cap {
 // isa_name() takes the first entry that reaches a target, so the plain names lead.
 constexpr Cap kCaps[] = {
     {"scalar", scalar},   {"portable", portable}, {"sse41", sse41},
-    {"avx2", avx2vnni},   {"avx512", avx512vnni}, {"neon", neonfma},
+    {"avx2", avx2vnni},   {"avx512", avx512vbmi}, {"neon", neonfma},
     {"neondot", neonf16}, {"neoni8mm", neoni8mm}, {"sve", sve},
     {"sve2", sve2},       {"avx2-novnni", avx2},  {"avx512-novnni", avx512, bits(avx2vnni)},
     {"neon-nofma", neon},
@@ -89,10 +89,12 @@ uint32_t supported_targets() {
   const bool has_avx2 = cpuinfo_has_x86_avx2() && cpuinfo_has_x86_fma3() && cpuinfo_has_x86_f16c();
   const bool has_avx512 = has_avx2 && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512bw() &&
                           cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512vl();
+  const bool has_avx512_vnni = has_avx512 && cpuinfo_has_x86_avx512vnni();
   const bool has_dot = cpuinfo_has_arm_neon_dot();
   return bit_if(cpuinfo_has_x86_sse4_1(), sse41) | bit_if(has_avx2, avx2) |
          bit_if(has_avx2 && has_avx_vnni(), avx2vnni) | bit_if(has_avx512, avx512) |
-         bit_if(has_avx512 && cpuinfo_has_x86_avx512vnni(), avx512vnni) |
+         bit_if(has_avx512_vnni, avx512vnni) |
+         bit_if(has_avx512_vnni && cpuinfo_has_x86_avx512vbmi(), avx512vbmi) |
          bit_if(cpuinfo_has_arm_neon(), neon) | bit_if(cpuinfo_has_arm_neon_fma(), neonfma) |
          bit_if(has_dot, neondot) | bit_if(has_dot && cpuinfo_has_arm_neon_fp16_arith(), neonf16) |
          bit_if(has_dot && has_i8mm(), neoni8mm) | bit_if(cpuinfo_has_arm_sve(), sve) |

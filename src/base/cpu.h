@@ -18,6 +18,7 @@ enum class Target : uint8_t {
   avx2vnni,
   avx512,
   avx512vnni,
+  avx512vbmi,  // with VNNI
   neon,
   neonfma,  // ARMv7 only: AArch64's `neon` always has FMA
   neondot,

@@ -24,7 +24,9 @@ using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
 using U32 = Vec<uint32_t, kLanes>;
 using I16 = Vec<int16_t, 2 * kLanes>;
+using U16 = Vec<uint16_t, 2 * kLanes>;
 using I8 = Vec<int8_t, 4 * kLanes>;
+using U8 = Vec<uint8_t, 4 * kLanes>;
 
 // ---- Partial vectors: these touch only `bytes` bytes, at most a vector's ----
 
@@ -161,6 +163,17 @@ CONVLET_INLINE V at_most(V value, V limit) {
   return limit < value ? limit : value;
 }
 
+// The greater, or a NaN if either is one.
+template <class V>
+CONVLET_INLINE V maximum(V a, V b) {
+  if constexpr (std::is_floating_point_v<Lane<V>>) {
+    using Bits = decltype(a < b);
+    return as<V>(as<Bits>(at_least(a, b)) | (b != b));  // NOLINT(misc-redundant-expression)
+  } else {
+    return at_least(a, b);
+  }
+}
+
 // Ties to even. A value below 2^31 but beyond +-2^22 gives some integer as far out, on its side.
 template <class Floats>
 CONVLET_INLINE Vec<int32_t, kLanesOf<Floats>> round_to_int(Floats value) {
@@ -230,5 +243,12 @@ CONVLET_INLINE V permute(V value, Ints index) {
   for (size_t i = 0; i < kLanesOf<V>; ++i) result[i] = value[index[i]];
   return result;
 }
+
+// Only a target with an instruction for it defines shuffle_bytes(value, index). Within each block
+// of 16 bytes, byte i is value[index[i]] for an index below 16, and 0 for one of 128 or more.
+template <class Bytes>
+concept ShufflesBytes = requires(Bytes bytes) {
+  shuffle_bytes(bytes, bytes);
+};
 
 }  // namespace convlet::CONVLET_TARGET

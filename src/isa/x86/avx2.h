@@ -94,6 +94,10 @@ CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
 }
 #endif
 
+CONVLET_INLINE Vec<uint8_t, 32> shuffle_bytes(Vec<uint8_t, 32> value, Vec<uint8_t, 32> index) {
+  return as<Vec<uint8_t, 32>>(_mm256_shuffle_epi8(raw(value), raw(index)));
+}
+
 }  // namespace convlet::CONVLET_TARGET
 
 #define CONVLET_X86(name) _mm256_##name

@@ -128,6 +128,24 @@ CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
 }
 #endif
 
+CONVLET_INLINE Vec<uint8_t, 64> shuffle_bytes(Vec<uint8_t, 64> value, Vec<uint8_t, 64> index) {
+  return as<Vec<uint8_t, 64>>(_mm512_shuffle_epi8(raw(value), raw(index)));
+}
+
+CONVLET_INLINE F32 maximum(F32 a, F32 b) {
+  return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
+}
+
+#ifdef __AVX512VBMI__
+// Byte i is byte index[i] of the 256 in `table`.
+CONVLET_INLINE Bytes64 look_up(const Bytes64 (&table)[4], Bytes64 index) {
+  return as<Bytes64>(
+      _mm512_mask_blend_epi8(_mm512_movepi8_mask(raw(index)),
+                             _mm512_permutex2var_epi8(raw(table[0]), raw(index), raw(table[1])),
+                             _mm512_permutex2var_epi8(raw(table[2]), raw(index), raw(table[3]))));
+}
+#endif
+
 }  // namespace convlet::CONVLET_TARGET
 
 #define CONVLET_X86(name) _mm512_##name

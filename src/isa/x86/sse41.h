@@ -71,6 +71,10 @@ CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
   return in_register(sums + as<U32>(_mm_madd_epi16(raw(a), raw(b))));
 }
 
+CONVLET_INLINE Vec<uint8_t, 16> shuffle_bytes(Vec<uint8_t, 16> value, Vec<uint8_t, 16> index) {
+  return as<Vec<uint8_t, 16>>(_mm_shuffle_epi8(raw(value), raw(index)));
+}
+
 }  // namespace convlet::CONVLET_TARGET
 
 #define CONVLET_X86(name) _mm_##name
