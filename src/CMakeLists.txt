@@ -47,11 +47,17 @@ convlet_object_library(convlet_spec
   base/memory.cc
   base/parallel.cc
   spec/binary.cc
+  spec/concatenate.cc
   spec/convolution.cc
+  spec/pooling.cc
   spec/quantization.cc
   spec/signature.cc
+  spec/resize.cc
+  spec/softmax.cc
   spec/tensor.cc
+  spec/transpose.cc
   spec/types.cc
+  spec/unary.cc
   spec/window.cc
 )
 
@@ -66,18 +72,32 @@ convlet_object_library(convlet_operators
   algorithms/patch.cc
   algorithms/plan.cc
   algorithms/cost_model.cc
+  algorithms/image_rows.cc
   algorithms/strided_loop.cc
   algorithms/tiling.cc
   algorithms/transform_plan.cc
   algorithms/transform_weights.cc
   algorithms/weight_facts.cc
   api/binary.cc
+  api/concatenate.cc
   api/context.cc
   api/convolution.cc
   api/operator.cc
+  api/pooling.cc
   api/pthreadpool.cc
+  api/resize.cc
+  api/softmax.cc
+  api/transpose.cc
+  api/unary.cc
   operators/binary.cc
   operators/convolution.cc
+  operators/concatenate.cc
+  operators/operator.cc
+  operators/pooling.cc
+  operators/resize.cc
+  operators/softmax.cc
+  operators/transpose.cc
+  operators/unary.cc
 )
 
 # The targets that differ in more than an extension which only some families use.
@@ -88,6 +108,11 @@ convlet_kernel_family(transforms ${base_targets})
 convlet_kernel_family(integer_passes scalar portable sse41 avx2 avx512 neon)
 convlet_kernel_family(integer_products
   scalar portable sse41 avx2 avx2vnni avx512 avx512vnni neon neondot neoni8mm)
+
+foreach(family bilinear copy pooling softmax transpose unary)
+  convlet_kernel_family(${family} ${base_targets})
+endforeach()
+convlet_kernel_family(byte_map ${base_targets} avx512vbmi)
 
 get_property(built_targets GLOBAL PROPERTY convlet_built_targets)
 file(CONFIGURE OUTPUT built_targets.h CONTENT "#pragma once\n${built_targets}")

@@ -5,14 +5,11 @@
 namespace convlet {
 namespace {
 
-// Enough for a thread that finishes early to help the others.
-constexpr size_t kItemsPerThread = 4;
-
 constexpr size_t kWovenBytes = 16 << 10;
 
 }  // namespace
 
-StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> operands) {
+StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> operands, Order order) {
   axes_[0] = axes_[1] = {1, {}};
   for (size_t i = 0; i < operands.size(); ++i) {
     axes_[0].strides[i] = operands.begin()[i].element_bytes;
@@ -37,7 +34,7 @@ StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<Operand> oper
     }
   }
   axis_count_ = std::max<size_t>(axis_count_, 2);
-  if (axis_count_ > 2) weave_small_planes();
+  if (order == Order::kFastest && axis_count_ > 2) weave_small_planes();
 }
 
 // Many tiny blocks would cost more in calls than in work, so the next axis out becomes the rows.
@@ -51,35 +48,51 @@ void StridedLoop::weave_small_planes() {
   --axis_count_;
 }
 
-void StridedLoop::run(const Resources& resources, const Workload& workload,
-                      FunctionRef<void(const Block&)> body) const {
-  const size_t columns = axes_[0].size;
+size_t StridedLoop::row_count() const {
   size_t rows = 1;
   for (size_t d = 1; d < axis_count_; ++d) rows *= axes_[d].size;
+  return rows;
+}
+
+void StridedLoop::run(const Resources& resources, const Workload& workload,
+                      FunctionRef<void(const Block&)> body) const {
   const size_t threads = workload.threads(resources);
   if (threads == 1) {
     const FloatModeScope mode(workload.float_mode);
-    return visit({0, rows}, {0, columns}, body);
+    return visit({0, row_count()}, {0, axes_[0].size}, resources.workspace.data(), body);
   }
-  // Cuts at multiples of 64 keep a tensor's alignment, and threads out of each other's cache lines.
   const size_t items = threads * kItemsPerThread;
-  const size_t row_grain = rows >= items * 8 * kCacheLineBytes ? kCacheLineBytes : 1;
-  const size_t row_parts = std::min(rows, items);
-  const size_t column_parts = divide_up(items, row_parts);
-  run_parallel(resources, workload, row_parts * column_parts, [&](size_t item, std::byte*) {
-    const Range part = even_part(columns, column_parts, item % column_parts, kCacheLineBytes);
-    if (part.size() == 0) return;
-    visit(even_part(rows, row_parts, item / column_parts, row_grain), part, body);
-  });
+  run_parallel(resources, workload, items,
+               [&](size_t item, std::byte* scratch) { visit_part(items, item, scratch, body); });
 }
 
-void StridedLoop::visit(Range rows, Range columns, FunctionRef<void(const Block&)> body) const {
+// Cuts at multiples of 64 keep a tensor's alignment, and threads out of each other's cache lines.
+void StridedLoop::visit_part(size_t parts, size_t index, std::byte* scratch,
+                             FunctionRef<void(const Block&)> body) const {
+  const size_t columns = axes_[0].size;
+  const size_t rows = row_count();
+  if (rows >= parts || columns == 1) {
+    const size_t grain = rows / parts >= 8 * kCacheLineBytes ? kCacheLineBytes : 1;
+    return visit(even_part(rows, parts, index, grain), {0, columns}, scratch, body);
+  }
+  for (Range left = even_part(rows * columns, parts, index, kCacheLineBytes); left.size() != 0;) {
+    const size_t row = left.begin / columns;
+    const Range piece = Range{0, columns}.block(left.begin % columns, left.size());
+    visit({row, row + 1}, piece, scratch, body);
+    left.begin += piece.size();
+  }
+}
+
+void StridedLoop::visit(Range rows, Range columns, std::byte* scratch,
+                        FunctionRef<void(const Block&)> body) const {
+  if (rows.size() == 0) return;
   size_t index[CONVLET_MAX_RANK + 1] = {columns.begin};
   for (size_t d = 1, rest = rows.begin; rest != 0; rest /= axes_[d++].size) {
     index[d] = rest % axes_[d].size;
   }
   for (size_t left = rows.size(); left != 0;) {
-    Block block{{}, std::min({left, axes_[1].size - index[1], max_block_rows_}), columns.size()};
+    Block block{
+        {}, std::min({left, axes_[1].size - index[1], max_block_rows_}), columns.size(), scratch};
     for (size_t d = 0; d < axis_count_; ++d) {
       for (size_t i = 0; i < kMaxOperands; ++i) block.offsets[i] += index[d] * axes_[d].strides[i];
     }

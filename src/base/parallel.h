@@ -10,11 +10,17 @@
 
 namespace convlet {
 
+// Enough for a thread that finishes early to help the others.
+inline constexpr size_t kItemsPerThread = 4;
+
 // What a run may use.
 struct Resources {
   convlet_executor executor;       // `threads` is 1 or more
   std::span<std::byte> workspace;  // aligned to a cache line
 };
+
+// A rough time to read or write a byte that is in the second-level cache.
+inline constexpr double kNanosecondsPerByte = 0.01;
 
 // What an operator knows about its work after setup.
 struct Workload {

@@ -10,6 +10,10 @@
 #include "convlet.h"
 #include "spec/signature.h"
 
+namespace convlet {
+class UnaryFunction;
+}  // namespace convlet
+
 struct convlet_operator : convlet::Signature {
  public:
   const convlet::Context& context() const { return context_; }
@@ -22,6 +26,8 @@ struct convlet_operator : convlet::Signature {
   // in FloatMode::kIeee.
   virtual void run(const convlet_input* inputs, const convlet_output* outputs,
                    const convlet::Resources& resources) const = 0;
+  // A unary operator's function, which a graph may apply to pieces of a tensor; else null.
+  virtual const convlet::UnaryFunction* unary_function() const { return nullptr; }
 
  protected:
   convlet_operator(const convlet::Context& context, std::span<const convlet_type> input_types,

@@ -118,7 +118,7 @@ CheckedConvolution check_convolution(const convlet_convolution_desc* given, bool
   CONVLET_REQUIRE(desc.rounding == CONVLET_ROUNDING_FLOAT || is_quantized(desc.output.dtype),
                   "rounding is FIXED_POINT; expected the default, as the output is %s",
                   dtype_name(desc.output.dtype));
-  CONVLET_REQUIRE(desc.reserved == 0, "reserved is %u; expected 0", desc.reserved);
+  check_reserved(desc.reserved);
   CONVLET_REQUIRE(desc.groups != 0, "groups is 0; expected 1 or more");
   check_clamp(desc.output_min, desc.output_max);
 
@@ -151,7 +151,7 @@ CheckedConvolution check_convolution(const convlet_convolution_desc* given, bool
 }
 
 ConvolutionGeometry place_convolution(const ConvolutionSpec& spec, const Shape& input) {
-  CONVLET_REQUIRE(input.rank == 4, "inputs[0].rank is %zu; expected 4, for NHWC", input.rank);
+  check_nhwc(input);
   CONVLET_REQUIRE(input.dims[3] == spec.input_channels(),
                   "inputs[0].dims[3] is %zu; expected input_channels, %zu", input.dims[3],
                   spec.input_channels());

@@ -46,4 +46,8 @@ void check_enum(const Enum& field, const char* name, Enum first, Enum last) {
                   static_cast<int>(last));
 }
 
+inline void check_reserved(uint32_t reserved) {
+  CONVLET_REQUIRE(reserved == 0, "reserved is %u; expected 0", reserved);
+}
+
 }  // namespace convlet

@@ -36,6 +36,10 @@ void check_shape(const Shape& shape, size_t element_bytes, TensorName name) {
                   ShapeText(shape).text);
 }
 
+void check_nhwc(const Shape& input) {
+  CONVLET_REQUIRE(input.rank == 4, "inputs[0].rank is %zu; expected 4, for NHWC", input.rank);
+}
+
 size_t element_count(const Shape& shape) {
   return std::accumulate(shape.dims, shape.dims + shape.rank, size_t{1}, std::multiplies());
 }

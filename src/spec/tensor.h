@@ -27,6 +27,9 @@ struct ShapeText {
 // Checks the rank, each dimension, and that the dense tensor's size in bytes does not overflow.
 void check_shape(const Shape& shape, size_t element_bytes, TensorName name);
 
+// For an operator's one input.
+void check_nhwc(const Shape& input);
+
 // For a shape that passed check_shape.
 size_t element_count(const Shape& shape);
 

@@ -90,6 +90,15 @@ convlet_type checked_type(const convlet_type& type, const char* field) {
   return {type.dtype, 1.0F, 0};
 }
 
+convlet_type checked_real_type(const convlet_type& type, const char* field) {
+  const convlet_type checked = checked_type(type, field);
+  if (!is_float(checked.dtype) && !is_quantized(checked.dtype)) {
+    fail(CONVLET_UNSUPPORTED, "%s.dtype is %s; expected f32, f16, qu8, qs8 or qs16", field,
+         dtype_name(checked.dtype));
+  }
+  return checked;
+}
+
 void check_clamp(double output_min, double output_max) {
   CONVLET_REQUIRE(!std::isnan(output_min), "output_min is NaN; expected a number or -inf");
   CONVLET_REQUIRE(!std::isnan(output_max), "output_max is NaN; expected a number or +inf");

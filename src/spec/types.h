@@ -38,6 +38,12 @@ void check_zero_points(std::span<const int32_t> zero_points, convlet_dtype dtype
                        const char* field);
 // The dtype, scale and zero point. Returns the type with a scale of 1 unless it is quantized.
 convlet_type checked_type(const convlet_type& type, const char* field);
+// Also refuses the plain integers, for operators on real numbers.
+convlet_type checked_real_type(const convlet_type& type, const char* field);
+
+constexpr bool same_type(const convlet_type& a, const convlet_type& b) {
+  return a.dtype == b.dtype && a.scale == b.scale && a.zero_point == b.zero_point;
+}
 
 void check_clamp(double output_min, double output_max);
 

@@ -1,0 +1,17 @@
+#include "kernels/softmax.h"
+
+#include "kernels/softmax_contract.h"
+
+namespace convlet {
+
+template <>
+const SoftmaxKernels& kernels_of<SoftmaxKernels, Target::CONVLET_TARGET>() {
+  using namespace CONVLET_TARGET;
+  static constexpr SoftmaxKernels kKernels = {
+      .target = kTarget,
+      .rows = {softmax_row<Arithmetic::kFastest>, softmax_row<Arithmetic::kReproducible>},
+  };
+  return kKernels;
+}
+
+}  // namespace convlet

@@ -1,0 +1,55 @@
+// Walking a row of elements a vector at a time.
+#pragma once
+
+#include "isa/vector.h"
+
+namespace convlet::CONVLET_TARGET {
+
+// Calls `body(first)` for each whole step, then `body(first, count)` for what is left. The loads
+// and stores below take that count too, or none.
+template <size_t kStep, class Body>
+CONVLET_INLINE void for_each_step(size_t size, Body body) {
+  size_t first = 0;
+  for (; size - first >= kStep; first += kStep) body(first);
+  if (first != size) body(first, size - first);
+}
+
+template <class V, class... Count>
+CONVLET_INLINE V load_step(const void* source, Count... count) {
+  if constexpr (sizeof...(count) == 0) {
+    return load<V>(source);
+  } else {
+    return load_first<V>(source, count...);
+  }
+}
+
+template <class V, class... Count>
+CONVLET_INLINE void store_step(void* destination, V value, Count... count) {
+  if constexpr (sizeof...(count) == 0) {
+    store(destination, value);
+  } else {
+    store_first(destination, value, count...);
+  }
+}
+
+template <class T, class... Count>
+CONVLET_INLINE void store_floats(T* destination, F32 value, Count... count) {
+  if constexpr (std::is_same_v<T, Half>) {
+    store_step(destination, floats_to_halves(value), count...);
+  } else {
+    store_step(destination, value, count...);
+  }
+}
+
+// Adds the zero point to each lane of `steps` and stores it as an 8-bit T.
+template <class T, class... Count>
+CONVLET_INLINE void store_quantized(T* destination, I32 steps, int32_t zero_point, Count... count) {
+  constexpr int8_t kFlip = std::is_signed_v<T> ? 0 : -128;
+  const I16 offset = splat<I16>(static_cast<int16_t>(zero_point + kFlip));
+  store_step(destination, part<4, 0>(pack_bytes(steps, steps, steps, steps, offset) ^ kFlip),
+             count...);
+}
+
+CONVLET_INLINE F32 clamp(F32 value, F32 min, F32 max) { return at_most(at_least(value, min), max); }
+
+}  // namespace convlet::CONVLET_TARGET

@@ -1,0 +1,94 @@
+// The kernels of UnaryKernels.
+#pragma once
+
+#include "kernels/exponential.h"
+#include "kernels/row.h"
+#include "kernels/unary_contract.h"
+
+namespace convlet::CONVLET_TARGET {
+
+template <class T>
+void decode_row(const void* input, float* output, size_t size, const Encoding& encoding) {
+  const auto* source = static_cast<const T*>(input);
+  const I32 zero_point = splat<I32>(encoding.zero_point);
+  const F32 scale = splat<F32>(encoding.scale);
+  for_each_step<kLanes>(size, [&](size_t i, auto... count) {
+    if constexpr (std::is_same_v<T, Half>) {
+      store_step(output + i, load_as<F32>(source + i, count...), count...);
+    } else {
+      const I32 steps = load_as<I32>(source + i, count...) - zero_point;
+      store_step(output + i, convert<F32>(steps) * scale, count...);
+    }
+  });
+}
+
+template <class T>
+void encode_row(const float* input, void* output, size_t size, const Encoding& encoding) {
+  auto* destination = static_cast<T*>(output);
+  const F32 min = splat<F32>(encoding.min);
+  const F32 max = splat<F32>(encoding.max);
+  const F32 scale = splat<F32>(encoding.scale);
+  const auto steps = [&](size_t i, auto... count) {
+    const F32 real = load_step<F32>(input + i, count...);
+    // A division, as ONNX and LiteRT define it: a reciprocal would round some values otherwise.
+    // NOLINTNEXTLINE(misc-redundant-expression): false for NaN.
+    return round_to_int(clamp(real == real ? real / scale : F32{}, min, max));
+  };
+  if constexpr (sizeof(T) == 1) {
+    constexpr int8_t kFlip = std::is_signed_v<T> ? 0 : -128;
+    const I16 offset = splat<I16>(static_cast<int16_t>(encoding.zero_point + kFlip));
+    size_t i = 0;
+    for (; size - i >= 4 * kLanes; i += 4 * kLanes) {
+      store(destination + i, pack_bytes(steps(i), steps(i + kLanes), steps(i + 2 * kLanes),
+                                        steps(i + 3 * kLanes), offset) ^
+                                 kFlip);
+    }
+    for_each_step<kLanes>(size - i, [&](size_t j, auto... count) {
+      store_quantized(destination + i + j, steps(i + j, count...), encoding.zero_point, count...);
+    });
+  } else {
+    for_each_step<kLanes>(size, [&](size_t i, auto... count) {
+      if constexpr (std::is_same_v<T, Half>) {
+        store_floats(destination + i, clamp(load_step<F32>(input + i, count...), min, max),
+                     count...);
+      } else {
+        const I32 words = steps(i, count...);
+        store_step(destination + i, part<2, 0>(pack_words(words, words)), count...);
+      }
+    });
+  }
+}
+
+template <convlet_unary_function kFunction, Arithmetic kArithmetic>
+CONVLET_INLINE F32 evaluate(F32 x, F32 alpha, F32 beta) {
+  const F32 one = splat<F32>(1);
+  if constexpr (kFunction == CONVLET_UNARY_IDENTITY) {
+    return x;
+  } else if constexpr (kFunction == CONVLET_UNARY_LEAKY_RELU) {
+    return x < 0 ? x * alpha : x;
+  } else if constexpr (kFunction == CONVLET_UNARY_HARD_SIGMOID) {
+    return clamp(x * alpha + beta, F32{}, one);
+  } else if constexpr (kFunction == CONVLET_UNARY_HARD_SWISH) {
+    return x * clamp(x * (1.0F / 6) + 0.5F, F32{}, one);
+  } else {
+    const Exponential e = exponential<kArithmetic>(at_most(-x, splat<F32>(89)));
+    return (kFunction == CONVLET_UNARY_SILU ? x : one) /
+           product_plus<kArithmetic>(e.mantissa, e.power_of_two, one);
+  }
+}
+
+template <convlet_unary_function kFunction, Arithmetic kArithmetic = Arithmetic::kReproducible>
+void function_row(const float* input, float* output, size_t size,
+                  const FunctionParameters& parameters) {
+  const F32 alpha = splat<F32>(parameters.alpha);
+  const F32 beta = splat<F32>(parameters.beta);
+  const F32 min = splat<F32>(parameters.min);
+  const F32 max = splat<F32>(parameters.max);
+  for_each_step<kLanes>(size, [&](size_t i, auto... count) {
+    const F32 x = load_step<F32>(input + i, count...);
+    store_step(output + i, clamp(evaluate<kFunction, kArithmetic>(x, alpha, beta), min, max),
+               count...);
+  });
+}
+
+}  // namespace convlet::CONVLET_TARGET
