@@ -92,7 +92,6 @@ convlet_object_library(convlet_operators
   operators/binary.cc
   operators/convolution.cc
   operators/concatenate.cc
-  operators/operator.cc
   operators/pooling.cc
   operators/resize.cc
   operators/softmax.cc
