@@ -1,6 +1,7 @@
 """convlet.h for ctypes."""
 
 import ctypes
+import re
 from ctypes import (
     POINTER,
     Structure,
@@ -81,6 +82,115 @@ class BinaryDesc(Structure):
         (c_size_t, "shift"),
         (c_double, "output_min output_max"),
     )
+
+
+class FullyConnectedDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "input output weight_type"),
+        (c_int32, "weight_layout"),
+        (c_size_t, "input_channels output_channels"),
+        (c_void_p, "weights weight_scales weight_zero_points bias"),
+        (c_double, "output_min output_max"),
+        (c_int32, "rounding reserved"),
+    )
+
+
+class TransposedConvolutionDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "input output weight_type"),
+        (c_int32, "weight_layout"),
+        (c_size_t, "input_channels output_channels groups kernel_height kernel_width"),
+        (c_size_t, "stride_height stride_width dilation_height dilation_width"),
+        (c_int32, "padding rounding"),
+        (c_size_t, "pad_top pad_right pad_bottom pad_left"),
+        (c_size_t, "output_padding_height output_padding_width"),
+        (c_void_p, "weights weight_scales weight_zero_points bias"),
+        (c_double, "output_min output_max"),
+    )
+
+
+class PoolingDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "input output"),
+        (c_int32, "kind is_global ceil_mode count_padding"),
+        (c_size_t, "kernel_height kernel_width stride_height stride_width"),
+        (c_size_t, "dilation_height dilation_width"),
+        (c_int32, "padding reserved"),
+        (c_size_t, "pad_top pad_right pad_bottom pad_left"),
+        (c_double, "output_min output_max"),
+    )
+
+
+class SoftmaxDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"), (Type, "input output"), (c_float, "beta"), (c_int32, "reserved")
+    )
+
+
+class UnaryDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "input output"),
+        (c_int32, "function"),
+        (c_float, "alpha beta"),
+        (c_int32, "reserved"),
+        (c_double, "output_min output_max"),
+    )
+
+
+class ReshapeDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "type"),
+        (c_int32, "reserved"),
+        (c_size_t, "rank"),
+        (c_int32 * 8, "dims"),
+    )
+
+
+class GraphInput(Structure):
+    _fields_ = _fields((c_int32, "id"), (Type, "type"))
+
+
+class GraphNode(Structure):
+    _fields_ = _fields(
+        (c_void_p, "op"),
+        (c_char_p, "name"),
+        (POINTER(c_int32), "inputs"),
+        (c_size_t, "input_count"),
+        (POINTER(c_int32), "outputs"),
+        (c_size_t, "output_count"),
+    )
+
+
+class GraphDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (POINTER(GraphInput), "inputs"),
+        (c_size_t, "input_count"),
+        (POINTER(c_int32), "outputs"),
+        (c_size_t, "output_count"),
+        (c_void_p, "constants"),
+        (c_size_t, "constant_count"),
+        (POINTER(GraphNode), "nodes"),
+        (c_size_t, "node_count"),
+        (c_void_p, "after_step user"),
+        (c_int32, "unfused reserved"),
+    )
+
+
+def descriptor(library: ctypes.CDLL, kind: type[Structure], **fields: object) -> Any:
+    """Filled by its init function, and then with `fields`."""
+    desc = kind()
+    name = re.sub("(?=[A-Z])", "_", kind.__name__).lower()
+    getattr(library, "convlet_init" + name)(ctypes.byref(desc), c_size_t(ctypes.sizeof(desc)))
+    for field, value in fields.items():
+        getattr(desc, field)  # refuses a misspelt one
+        setattr(desc, field, value)
+    return desc
 
 
 def load(path: str) -> ctypes.CDLL:
