@@ -61,8 +61,10 @@ void winograd_forward(const TransformCall& call) {
 template <class V, size_t kPoints>
 void winograd_inverse(const TransformCall& call) {
   static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
-  transform_each<V, kPoints>(call, [outputs = call.outputs, multiplier = call.multiplier,
-                                    shift = call.shift](const V* planes, const auto& put) {
+  [[maybe_unused]] const auto outputs = call.outputs;
+  [[maybe_unused]] const auto multiplier = call.multiplier;
+  [[maybe_unused]] const auto shift = call.shift;
+  transform_each<V, kPoints>(call, [=](const V* planes, const auto& put) {
     const auto put_scaled = [&](V output) {
       if constexpr (!std::is_same_v<V, F32>) {
         if (multiplier != 0) output = as<V>(as<I32>(output * multiplier) >> shift);
