@@ -171,7 +171,7 @@ void DepthwisePlan::choose_blocks(const Cpu& cpu) {
     return (patch_pixels(rows, columns) * planes * kernels.operand_bytes +
             rows * columns * kSumBytes) *
                vectors * kernels.lanes <=
-           cpu.l1_bytes;
+           std::max(cpu.l1_bytes, cpu.l2_bytes / 6);
   };
   block_rows_ = std::min(height, kWidestBlock);
   block_columns_ = std::min(width, kWidestBlock);

@@ -57,8 +57,8 @@ DepthwiseWeights::DepthwiseWeights(const Context& context, const CheckedConvolut
     spec.quantized() ? pack<Source, int16_t>(layer) : pack<Source, float>(layer);
   });
   const size_t lanes = kernels_.lanes;
-  for (size_t i = 0; i < initial_.size() && in_place_; ++i) {
-    initial_[i] = static_cast<const uint32_t*>(epilogue.bias())[channel_of(i / lanes, i % lanes)];
+  for (size_t i = 0; i < initial_.size(); ++i) {
+    initial_[i] = epilogue.bias()[channel_of(i / lanes, i % lanes)];
   }
   if (spec.group_inputs == 1 && spec.group_outputs == 1) return;
   spread_first_.resize(vectors_);

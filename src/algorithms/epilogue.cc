@@ -12,7 +12,7 @@ namespace {
 // Calls `visit(sum, index in the tile, channel)`.
 template <class Sum, class Visit>
 void for_each_sum(const FinishCall& call, const Visit& visit) {
-  auto* sums = reinterpret_cast<Sum*>(const_cast<std::byte*>(call.sums));
+  auto* sums = reinterpret_cast<Sum*>(call.sums);
   for (size_t row = 0; row < call.rows; ++row) {
     const size_t first = row * call.sums_stride / kSumBytes;
     for (size_t c = 0; c < call.channels; ++c) {
@@ -35,7 +35,8 @@ Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer)
       wide_bias_(context.allocator),
       multipliers_(context.allocator),
       left_shifts_(context.allocator),
-      right_shifts_(context.allocator) {
+      right_shifts_(context.allocator),
+      limits_(context.allocator) {
   const ConvolutionSpec& spec = layer.spec;
   prepare_bias(layer);
   if (quantized_) {
@@ -50,7 +51,7 @@ Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer)
 
 void Epilogue::prepare_bias(const CheckedConvolution& layer) {
   const size_t channels = layer.spec.output_channels();
-  parameters_.bias = bias_.data();
+
   if (layer.arrays.bias != nullptr && layer.spec.output.dtype == CONVLET_F16) {
     const auto* halves = static_cast<const Half*>(layer.arrays.bias);
     for (size_t c = 0; c < channels; ++c) bias_[c] = bits_of(to_float(halves[c]));
@@ -66,6 +67,7 @@ void Epilogue::prepare_bias(const CheckedConvolution& layer) {
   if (layer.spec.taps() > kMaxSliceTaps || std::ranges::any_of(bias_, could_overflow)) {
     wide_bias_.assign(bias_.begin(), bias_.end());
     std::ranges::fill(bias_, 0);
+    parameters_.wide_bias = wide_bias_.data();
   }
 }
 
@@ -77,6 +79,14 @@ void Epilogue::prepare_scaling(const CheckedConvolution& layer, const IntegerPas
   parameters_.max = clamp.max - offset;
   parameters_.zero_point = spec.output.zero_point - offset;
   parameters_.flip = static_cast<uint8_t>(offset);
+  const auto need_guard = [&] {
+    left_shifts_.resize(bias_.size());
+    limits_.resize(bias_.size(), INT32_MAX);
+    parameters_.left_shifts = left_shifts_.data();
+    parameters_.limits = limits_.data();
+    guard_ = kernels.guard;
+  };
+  if (!wide_bias_.empty()) need_guard();
   if (spec.output.dtype == CONVLET_S32) {
     kernel_ = kernels.finish_s32;
     return;
@@ -86,27 +96,27 @@ void Epilogue::prepare_scaling(const CheckedConvolution& layer, const IntegerPas
   if (spec.rounding == CONVLET_ROUNDING_FLOAT) {
     kernel_ = kernels.finish_float_rounding;
     for (size_t c = 0; c < spec.output_channels(); ++c) {
-      multipliers_[c] = bits_of(layer.float_multiplier(c));
+      // From 1 up, a product could pass 2^31, and a factor past kFarOut saturates a byte anyway.
+      constexpr int32_t kFarOut = 512;
+      const float multiplier = std::min<float>(layer.float_multiplier(c), kFarOut);
+      multipliers_[c] = bits_of(multiplier);
+      if (multiplier < 1) continue;
+      need_guard();
+      limits_[c] = kFarOut;
     }
     return;
   }
   kernel_ = kernels.finish_fixed_point;
-  left_shifts_.resize(bias_.size());
   right_shifts_.resize(bias_.size());
   parameters_.right_shifts = right_shifts_.data();
   for (size_t c = 0; c < spec.output_channels(); ++c) {
     const FixedPointMultiplier scale = layer.fixed_point_multiplier(c);
     multipliers_[c] = scale.multiplier;
-    left_shifts_[c] = scale.left_shift;
     right_shifts_[c] = scale.right_shift;
-    if (scale.left_shift != 0) parameters_.left_shifts = left_shifts_.data();
+    if (scale.left_shift == 0) continue;
+    need_guard();
+    left_shifts_[c] = scale.left_shift;
   }
-}
-
-void Epilogue::add_wide_bias(const FinishCall& call) const {
-  for_each_sum<int32_t>(call, [&](int32_t& sum, size_t, size_t channel) {
-    sum = saturate(static_cast<double>(sum) + wide_bias_[channel]);
-  });
 }
 
 // A double holds any integer total exactly.
@@ -122,6 +132,9 @@ void Epilogue::finish_slices(const FinishCall& call, const double* totals) const
     for_each_sum<int32_t>(call, [&](int32_t& sum, size_t i, size_t channel) {
       sum = saturate(totals[i] + wide_bias_[channel]);
     });
+    FinishParameters biased = parameters_;
+    biased.wide_bias = nullptr;
+    guard_(call, biased);
   } else {
     for_each_sum<float>(call,
                         [&](float& sum, size_t i, size_t) { sum = static_cast<float>(totals[i]); });

@@ -25,7 +25,7 @@ class Epilogue {
 
   // May change the sums.
   void finish(const FinishCall& call) const {
-    if (!wide_bias_.empty()) add_wide_bias(call);
+    if (guard_ != nullptr) guard_(call, parameters_);
     kernel_(call, parameters_);
   }
 
@@ -33,22 +33,24 @@ class Epilogue {
   void add_slice(const FinishCall& call, bool is_first, double* totals) const;
   void finish_slices(const FinishCall& call, const double* totals) const;
 
-  // An f32 kernel can finish its own sums with these.
-  const void* bias() const { return bias_.data(); }
+  // What each channel's sum must start from, as the bits of a sum.
+  const uint32_t* bias() const { return bias_.data(); }
+  // With this, an f32 kernel can finish its own sums.
   Clamp clamp() const;
 
  private:
   void prepare_bias(const CheckedConvolution& layer);
   void prepare_scaling(const CheckedConvolution& layer, const IntegerPassKernels& kernels);
-  void add_wide_bias(const FinishCall& call) const;
 
   bool quantized_;
-  Vector<uint32_t> bias_;      // the bits of sums
+  Vector<uint32_t> bias_;
   Vector<int32_t> wide_bias_;  // takes the place of bias_ where adding it could overflow
   Vector<uint32_t> multipliers_;
   Vector<int32_t> left_shifts_;
   Vector<int32_t> right_shifts_;
+  Vector<int32_t> limits_;
   FinishParameters parameters_{};
+  FinishKernel guard_ = nullptr;
   FinishKernel kernel_ = nullptr;
 };
 

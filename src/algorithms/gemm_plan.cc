@@ -10,7 +10,8 @@
 namespace convlet {
 namespace {
 
-// Enough rows to pay for fetching each panel, and few enough for their outputs to stay near.
+// Enough rows to pay for fetching each panel, and few enough for their outputs to stay near. Short
+// rows come in blocks of twice this, to spread the cost of the calls.
 constexpr size_t kBlockPixels = 96;
 constexpr size_t kMaxPatchBytes = 1 << 20;
 // Up to here the one-row kernel beats converting narrow weights, or a tile's latency.
@@ -216,10 +217,7 @@ class GemmPlan::Worker {
       weights_.select(group, slice, panel, call_);
       const size_t column = panels_.columns(panel).begin;
       call_.output = sums + (column - panels_.columns(panels).begin) * kSumBytes;
-      if (plan_.writes_output_) {
-        call_.initial = static_cast<const float*>(plan_.epilogue_.bias()) +
-                        group * plan_.spec_.group_outputs + column;
-      }
+
       const size_t end = panel + kernels.one_row_panels;
       if (call_.rows <= kFewPixels && end <= panels.end &&
           panels_.vectors(end - 1) == kernels.panel_vectors) {
@@ -267,9 +265,10 @@ GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
   const size_t pixels = std::max<size_t>(geometry.output_pixels(), 1);
   is_pointwise_ = passes_through(geometry.rows) && passes_through(geometry.columns);
   writes_output_ = spec.output.dtype == CONVLET_F32 && weights.slices().size() == 1;
+  const size_t row_bytes = std::min(spec.taps(), kMaxSliceTaps) * kernels.input_bytes;
   block_pixels_ =
-      std::min({kBlockPixels, pixels,
-                kMaxPatchBytes / (std::min(spec.taps(), kMaxSliceTaps) * kernels.input_bytes)});
+      std::min({row_bytes * 8 * kBlockPixels <= 3 * cpu.l1_bytes ? 2 * kBlockPixels : kBlockPixels,
+                pixels, kMaxPatchBytes / row_bytes});
   // Four vectors of sums pack into one of bytes.
   chunk_panels_ =
       pixels <= kFewPixels ? kernels.one_row_panels : divide_up(4, kernels.panel_vectors);

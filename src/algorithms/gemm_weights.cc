@@ -4,7 +4,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "algorithms/epilogue.h"
 #include "algorithms/weight_source.h"
 
 namespace convlet {
@@ -72,7 +71,8 @@ void scatter(const void* run, size_t steps, size_t operand_bytes, std::byte* fir
 
 }  // namespace
 
-GemmWeights::GemmWeights(const Context& context, const CheckedConvolution& layer)
+GemmWeights::GemmWeights(const Context& context, const CheckedConvolution& layer,
+                         const Epilogue& epilogue)
     : kernels_(kernels_for(context.cpu, layer.spec)),
       input_format_((!layer.spec.quantized() ? InputFormat::floats
                      : kernels_.input_bytes == 1
@@ -82,16 +82,16 @@ GemmWeights::GemmWeights(const Context& context, const CheckedConvolution& layer
       group_outputs_(layer.spec.group_outputs),
       panels_(kernels_, group_outputs_),
       slices_(context.allocator),
+      initial_(context.allocator),
       scales_(context.allocator),
       zero_points_(context.allocator),
-      initial_(context.allocator),
+
       ones_(context.allocator) {
   choose_storage(layer, context.cpu.l2_bytes / 8);
   cut_slices(layer.spec);
   packed_ = make_buffer(context.allocator, checked_multiply(groups_, group_bytes_, "weights"));
-  if (input_format_.staged_zero_point != 0) {
-    initial_.resize(slices_.size() * layer.spec.output_channels() + kSpareChannels);
-  }
+  initial_.resize(slices_.size() * layer.spec.output_channels() + kSpareChannels);
+  std::copy_n(epilogue.bias(), layer.spec.output_channels(), initial_.begin());
   with_weight_type(layer.spec, [&]<class Source>(Source) {
     if constexpr (!std::is_integral_v<Source>) {
       pack<Source, Source>(layer);
@@ -162,6 +162,7 @@ void GemmWeights::cut_slices(const ConvolutionSpec& spec) {
 template <class Source, class Stored>
 void GemmWeights::pack(const CheckedConvolution& layer) {
   const size_t operand_bytes = kernels_.depth * sizeof(Stored);
+  const int32_t zero_point = input_format_.staged_zero_point;
   Vector<Stored> run(slices_[0].steps * kernels_.depth, slices_.get_allocator());
   for (const Slice& slice : slices_) {
     std::fill(run.begin() + slice.run(), run.end(), Stored{});
@@ -181,13 +182,12 @@ void GemmWeights::pack(const CheckedConvolution& layer) {
                            layer.weight_zero_point(output) - left_in, run.data());
         scatter(run.data(), slice.steps, operand_bytes, first + lane * operand_bytes, step_bytes);
         if constexpr (sizeof(Stored) == 1) {
-          if (!initial_.empty()) sum = std::accumulate(run.data(), run.data() + slice.run(), sum);
+          if (zero_point != 0) sum = std::accumulate(run.data(), run.data() + slice.run(), sum);
         }
       }
-      if (initial_.empty()) continue;
+
       sum -= left_in * static_cast<int32_t>(slice.rows.size() * slice.run());
-      initial_[index_of(slice) * groups_ * group_outputs_ + output] =
-          -input_format_.staged_zero_point * sum;
+      initial_[index_of(slice) * groups_ * group_outputs_ + output] -= zero_point * sum;
     }
   }
 }
@@ -211,8 +211,7 @@ void GemmWeights::select(size_t group, const Slice& slice, size_t panel, GemmCal
   const size_t channel = group * group_outputs_ + columns.begin;
   call.weights = packed_.get() + panel_offset(group, slice, panel);
   call.columns = columns.size();
-  call.initial =
-      initial_.empty() ? nullptr : &initial_[index_of(slice) * groups_ * group_outputs_ + channel];
+  call.initial = &initial_[index_of(slice) * groups_ * group_outputs_ + channel];
   call.weight_scales = scales_.empty() ? nullptr : &scales_[channel];
   call.weight_zero_points = zero_points_.empty() ? nullptr : &zero_points_[channel];
 }

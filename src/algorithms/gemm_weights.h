@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "algorithms/epilogue.h"
 #include "algorithms/panels.h"
 #include "algorithms/patch.h"
 #include "base/context.h"
@@ -29,7 +30,7 @@ struct Slice {
 // The layout is [group][slice][panel].
 class GemmWeights {
  public:
-  GemmWeights(const Context& context, const CheckedConvolution& layer);
+  GemmWeights(const Context& context, const CheckedConvolution& layer, const Epilogue& epilogue);
 
   const GemmKernels& kernels() const { return kernels_; }
   const InputFormat& input_format() const { return input_format_; }
@@ -72,10 +73,12 @@ class GemmWeights {
   Vector<Slice> slices_;
   size_t group_bytes_ = 0;
   Buffer packed_;
+  // [slice][output channel]: the bias, less what the staged input's zero point adds.
+  Vector<uint32_t> initial_;
   // By output channel, and empty where not needed.
   Vector<float> scales_;
   Vector<int32_t> zero_points_;  // what is left of them in the packed weights
-  Vector<int32_t> initial_;      // [slice][channel]: takes out the staged input's zero point
+
   Vector<int8_t> ones_;
   size_t ones_stride_ = 0;
 };

@@ -176,17 +176,19 @@ class TransformPlan::Worker {
     call.rows = tiles;
     call.segments = 1;
     call.steps = weights_.steps();
-    for (size_t plane = 0; plane < plan_.tiling_.planes(); ++plane) {
-      call.input = scratch_ + plan_.factors_ + plane * plan_.factor_plane_bytes_;
-      call.output = scratch_ + plan_.products_ + plane * plan_.product_plane_bytes_;
-      for (size_t panel = chunk.begin; panel < chunk.end; ++panel) {
-        const size_t bytes = weights_.plane_bytes(panel);
-        call.weights = weights_.first_plane(group, panel) + plane * bytes;
-        call.upcoming = call.weights + bytes;
+    for (size_t panel = chunk.begin; panel < chunk.end; ++panel) {
+      const size_t bytes = weights_.plane_bytes(panel);
+      call.columns = panels.width(panel);
+      call.input = scratch_ + plan_.factors_;
+      call.output =
+          scratch_ + plan_.products_ + (panel - chunk.begin) * panels.full_width() * kSumBytes;
+      call.upcoming = weights_.first_plane(group, panel);
+      for (size_t plane = 0; plane < plan_.tiling_.planes(); ++plane) {
+        call.weights = std::exchange(call.upcoming, call.upcoming + bytes);
         call.upcoming_bytes = std::min<size_t>(bytes, weights_.end() - call.upcoming);
-        call.columns = panels.width(panel);
         panels.kernel(panel)(call);
-        call.output += call.columns * kSumBytes;
+        call.input += plan_.factor_plane_bytes_;
+        call.output += plan_.product_plane_bytes_;
       }
     }
   }
@@ -214,6 +216,7 @@ class TransformPlan::Worker {
     horizontal.vectors = vectors;
     horizontal.inner = {run.tiles.size(), tile_bytes, across_.outputs() * tile_bytes};
     horizontal.outputs = across_.outputs();
+    horizontal.bias = plan_.epilogue_.bias() + channels.begin;
     horizontal.multiplier = plan_.unscale_multiplier_;
     horizontal.shift = plan_.unscale_shift_;
     const ImageView output =

@@ -163,10 +163,12 @@ struct DepthwiseKernels {
 
 // Arrays are by output channel. A qu8 output is computed as qs8, 128 lower, and then flipped.
 struct FinishParameters {
-  const void* bias;  // of the sums' type
   const void* multipliers;
-  const int32_t* left_shifts;  // NULL if all are zero
   const int32_t* right_shifts;
+  // For the guard kernel alone.
+  const int32_t* wide_bias;  // or NULL
+  const int32_t* left_shifts;
+  const int32_t* limits;
   float float_min;
   float float_max;
   int32_t min;
@@ -176,7 +178,7 @@ struct FinishParameters {
 };
 
 struct FinishCall {
-  const std::byte* sums;
+  std::byte* sums;
   size_t sums_stride;
   size_t rows;
   size_t first_channel;
@@ -214,8 +216,11 @@ struct IntegerPassKernels {
   StageKernel stage_bytes;
   StageKernel stage_words[2];  // by whether the input is signed
   StageKernel stage_pairs[2];  // for a depthwise depth of 2
+  // For the rare layers that need it first. In place and saturating, it adds the wide bias, shifts
+  // left, and holds each sum within -limit - 1 and limit.
+  FinishKernel guard;
   FinishKernel finish_s32;
-  FinishKernel finish_float_rounding;
+  FinishKernel finish_float_rounding;  // each product stays below 2^31
   FinishKernel finish_fixed_point;
 };
 

@@ -1,4 +1,4 @@
-// The microkernels that add the bias to a tile of sums, then scale, clamp and store it.
+// The microkernels that scale, clamp and store a tile of sums.
 #pragma once
 
 #include "isa/vector.h"
@@ -12,11 +12,29 @@ CONVLET_INLINE V load_channels(const void* array, size_t channel) {
   return load<V>(static_cast<const Lane<V>*>(array) + channel);
 }
 
+inline void guard_sums(const FinishCall& call, const FinishParameters& parameters) {
+  for (size_t c = 0; c < call.channels; c += kLanes) {
+    const size_t channel = call.first_channel + c;
+    const I32 bias =
+        parameters.wide_bias != nullptr ? load_channels<I32>(parameters.wide_bias, channel) : I32{};
+    const I32 shift = load_channels<I32>(parameters.left_shifts, channel);
+    const I32 limit = load_channels<I32>(parameters.limits, channel);
+    // The sums to which the bias can be added without overflow.
+    const I32 least = INT32_MIN - at_most(bias, I32{});
+    const I32 most = INT32_MAX - at_least(bias, I32{});
+    for (size_t row = 0; row < call.rows; ++row) {
+      std::byte* sums = call.sums + row * call.sums_stride + c * kSumBytes;
+      const I32 total = at_most(at_least(load<I32>(sums), least), most) + bias;
+      store(sums, at_most(at_least(saturating_shift_left(total, shift), ~limit), limit));
+    }
+  }
+}
+
 // Outputs that keep one lane for each sum: f32, f16 and s32.
 template <class Output>
-void finish_wide(const FinishCall& given, const FinishParameters& parameters) {
+[[gnu::flatten]] void finish_wide(const FinishCall& given, const FinishParameters& parameters) {
   constexpr bool kIsFloat = !std::is_same_v<Output, int32_t>;
-  using Sums = std::conditional_t<kIsFloat, F32, U32>;
+
   using Values = std::conditional_t<kIsFloat, F32, I32>;
   const FinishCall call = given;  // stores could alias the caller's
   const auto limit = [](float real, int32_t stored) {
@@ -24,13 +42,12 @@ void finish_wide(const FinishCall& given, const FinishParameters& parameters) {
   };
   const Values min = limit(parameters.float_min, parameters.min);
   const Values max = limit(parameters.float_max, parameters.max);
-  const void* const bias = parameters.bias;
+
   const size_t whole = call.channels / kLanes * kLanes;
   for (size_t row = 0; row < call.rows; ++row) {
     const auto result = [&](size_t c) {
-      const Sums sums = load_channels<Sums>(call.sums + row * call.sums_stride, c) +
-                        load_channels<Sums>(bias, call.first_channel + c);
-      const Values clamped = at_most(at_least(as<Values>(sums), min), max);
+      const Values clamped =
+          at_most(at_least(load_channels<Values>(call.sums + row * call.sums_stride, c), min), max);
       if constexpr (std::is_same_v<Output, Half>) {
         return floats_to_halves(clamped);
       } else {
@@ -49,33 +66,31 @@ struct FloatScaler {
       : multiplier(load_channels<F32>(parameters.multipliers, channel)) {}
 
   CONVLET_INLINE I32 operator()(I32 sums) const {
-    return round_to_int(at_most(convert<F32>(sums) * multiplier, splat<F32>(256)));
+    return round_to_int(convert<F32>(sums) * multiplier);
   }
 
   F32 multiplier;
 };
 
-template <bool kShiftsLeft>
 struct FixedPointScaler {
   CONVLET_INLINE FixedPointScaler(const FinishParameters& parameters, size_t channel)
       : multiplier(load_channels<I32>(parameters.multipliers, channel)),
-        left_shift(kShiftsLeft ? load_channels<I32>(parameters.left_shifts, channel) : I32{}),
+
         right_shift(load_channels<I32>(parameters.right_shifts, channel)) {}
 
   CONVLET_INLINE I32 operator()(I32 sums) const {
-    if constexpr (kShiftsLeft) sums = saturating_shift_left(sums, left_shift);
     return rounding_shift_right(doubling_high_multiply(sums, multiplier), right_shift);
   }
 
   I32 multiplier;
-  I32 left_shift;
+
   I32 right_shift;
 };
 
 // Four vectors of sums pack into one of bytes: four of one row while the channels last, then one
 // from each of four rows.
 template <class Scaler>
-void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
+[[gnu::flatten]] void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
   const FinishCall call = given;
   const I16 zero_point = splat<I16>(static_cast<int16_t>(parameters.zero_point));
   const I8 min = splat<I8>(static_cast<int8_t>(parameters.min));
@@ -87,9 +102,9 @@ void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
   // The function from a row to its scaled sums, for the vector of channels at `c`.
   const auto column = [&](size_t c) {
     return [sums = call.sums + c * kSumBytes, stride = call.sums_stride,
-            bias = load_channels<U32>(parameters.bias, call.first_channel + c),
+
             scale = Scaler(parameters, call.first_channel + c)](size_t row) {
-      return scale(as<I32>(load<U32>(sums + row * stride) + bias));
+      return scale(load<I32>(sums + row * stride));
     };
   };
 
@@ -105,7 +120,7 @@ void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
   for (; c < call.channels; c += kLanes) {
     const auto scaled = column(c);
     const size_t count = call.channels - c;
-    const auto put = [&](size_t row, Vec<int8_t, kLanes> bytes) __attribute__((always_inline)) {
+    const auto put = [&](size_t row, Vec<int8_t, kLanes> bytes) {
       std::byte* output = call.output + call.output_offsets[row] + c;
       count >= kLanes ? store(output, bytes) : store_first(output, bytes, count);
     };
@@ -121,14 +136,6 @@ void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
       const I32 values = scaled(row);
       put(row, part<4, 0>(pack(values, values, values, values)));
     }
-  }
-}
-
-inline void finish_fixed_point(const FinishCall& call, const FinishParameters& parameters) {
-  if (parameters.left_shifts != nullptr) {
-    finish_bytes<FixedPointScaler<true>>(call, parameters);
-  } else {
-    finish_bytes<FixedPointScaler<false>>(call, parameters);
   }
 }
 

@@ -131,9 +131,9 @@ struct GemmTile {
           tile.step(call, inputs, offset, weights, panel_bytes);
           tile.step(call, inputs, offset + kOperandBytes, weights + kStepBytes, panel_bytes);
           CONVLET_UNROLL
-          for (size_t i = 0; i < kPrefetches; ++i, upcoming += prefetch_step) {
-            __builtin_prefetch(upcoming, 0, 2);
-          }
+          for (size_t i = 0; i < kPrefetches; ++i)
+            __builtin_prefetch(upcoming + i * prefetch_step, 0, 2);
+          upcoming += kPrefetches * prefetch_step;
         }
         if (call.steps % 2 != 0) {
           tile.step(call, inputs, offset, weights, panel_bytes);
@@ -144,8 +144,8 @@ struct GemmTile {
     }
   }
 
-  // For each two steps: enough for two tiles to fetch the next panel.
-  static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (kStepBytes + 63) / 64;
+  // For each two steps: enough for one tile to fetch the next panel.
+  static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (2 * kStepBytes + 63) / 64;
 };
 
 // As many rows as the registers have room for. More than eight would run out of pointers.

@@ -23,18 +23,23 @@ CONVLET_INLINE void stage_with(const StageCall& given, const Staged& staged) {
         store_first(target, staged(first, call.elements), call.elements * kLanesOf<V> / kCount);
         continue;
       }
-      const size_t last = call.elements - kCount;
-      _Pragma("GCC unroll 2") for (size_t i = 0; i < last; i += kCount) {
-        store(target + i * kStagedBytes, staged(first + i));
+      size_t i = 0;
+      for (; i + 4 * kCount <= call.elements; i += 4 * kCount) {
+        CONVLET_UNROLL
+        for (size_t j = 0; j < 4 * kCount; j += kCount)
+          store(target + (i + j) * kStagedBytes, staged(first + i + j));
       }
-      store(target + last * kStagedBytes, staged(first + last));
+      for (const size_t last = call.elements - kCount; i < call.elements; i += kCount) {
+        const size_t at = i < last ? i : last;
+        store(target + at * kStagedBytes, staged(first + at));
+      }
     }
   }
 }
 
 // To the lanes of V, less the zero point. Between qu8 and qs8 that is a wrapping 128.
 template <class V, class Source>
-void stage(const StageCall& call) {
+[[gnu::flatten]] void stage(const StageCall& call) {
   const V zero_point = splat<V>(static_cast<Lane<V>>(call.zero_point));
   stage_with<Source, kLanesOf<V>>(call, [&](const Source* source, auto... count) {
     const V value = load_as<V>(source, count...);
@@ -47,7 +52,7 @@ void stage(const StageCall& call) {
 }
 
 template <class Source>
-void stage_pairs(const StageCall& call) {
+[[gnu::flatten]] void stage_pairs(const StageCall& call) {
   using Bytes = Vec<uint8_t, kLanes>;
   const I16 zero_point = splat<I16>(static_cast<int16_t>(call.zero_point));
   const size_t partner = call.partner_offset;

@@ -60,7 +60,9 @@ struct TransformCall {
     size_t destination_step = 0;
   } outer, inner;
   size_t outputs;  // inverse only
-  // Integer inverse only, unless 0: each output is multiplied by this, wrapping, and shifted right.
+  // For the last inverse pass, else NULL: added to each output, by vector. An integer is first
+  // multiplied, wrapping, and shifted right.
+  const uint32_t* bias;
   uint32_t multiplier;
   int shift;
 };

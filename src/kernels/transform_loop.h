@@ -22,7 +22,7 @@ CONVLET_INLINE V add_scaled(V sum, double factor, V value) {
 
 // Calls `transform(values, put)` on each set of kCount vectors; `put(vector)` stores its results in
 // turn.
-template <class V, size_t kCount, class Function>
+template <class V, size_t kCount, bool kIsInverse = false, class Function>
 CONVLET_INLINE void transform_each(const TransformCall& given, const Function& transform) {
   const TransformCall call = given;  // stores could alias the caller's
   for (size_t i = 0; i < call.outer.count; ++i) {
@@ -31,15 +31,20 @@ CONVLET_INLINE void transform_each(const TransformCall& given, const Function& t
           call.source + i * call.outer.source_step + j * call.inner.source_step;
       std::byte* destination =
           call.destination + i * call.outer.destination_step + j * call.inner.destination_step;
-      for (size_t left = call.vectors; left != 0;
-           --left, source += sizeof(V), destination += sizeof(V)) {
+      for (size_t v = 0; v < call.vectors; ++v, source += sizeof(V), destination += sizeof(V)) {
         V values[kCount];
         CONVLET_UNROLL
         for (size_t k = 0; k < kCount; ++k)
           values[k] = in_register(load<V>(source + k * call.source_stride));
-        size_t index = 0;
+        std::byte* next = destination;
         transform(values, [&](V result) {
-          store(destination + index++ * call.destination_stride, result);
+          if (kIsInverse && call.bias != nullptr) {
+            if constexpr (std::is_same_v<V, U32>)
+              result = as<V>(as<I32>(result * call.multiplier) >> call.shift);
+            result += load<V>(call.bias + v * kLanes);
+          }
+          store(next, result);
+          next += call.destination_stride;
         });
       }
     }

@@ -38,7 +38,7 @@ CONVLET_INLINE V evaluate(const V* values) {
 // Each plane weighs the inputs by the polynomial that is zero at all the other points. Those of a
 // pair differ in one factor, x + p or x - p.
 template <class V, size_t kPoints>
-void winograd_forward(const TransformCall& call) {
+[[gnu::flatten]] void winograd_forward(const TransformCall& call) {
   static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
   transform_each<V, kPoints>(call, [](const V* inputs, const auto& put) {
     const V* shifted = inputs + (kAt.has_zero ? 1 : 0);
@@ -59,20 +59,12 @@ void winograd_forward(const TransformCall& call) {
 
 // Output j weighs each plane by its point to the power j, and the last adds the plane of infinity.
 template <class V, size_t kPoints>
-void winograd_inverse(const TransformCall& call) {
+[[gnu::flatten]] void winograd_inverse(const TransformCall& call) {
   static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
   [[maybe_unused]] const auto outputs = call.outputs;
-  [[maybe_unused]] const auto multiplier = call.multiplier;
-  [[maybe_unused]] const auto shift = call.shift;
-  transform_each<V, kPoints>(call, [=](const V* planes, const auto& put) {
-    const auto put_scaled = [&](V output) {
-      if constexpr (!std::is_same_v<V, F32>) {
-        if (multiplier != 0) output = as<V>(as<I32>(output * multiplier) >> shift);
-      }
-      put(output);
-    };
+  transform_each<V, kPoints, true>(call, [=](const V* planes, const auto& put) {
     if constexpr (kPoints == 1) {
-      put_scaled(planes[0]);
+      put(planes[0]);
     } else {
       CONVLET_UNROLL
       for (size_t j = 0; j + 1 < kPoints; ++j) {
@@ -87,8 +79,8 @@ void winograd_inverse(const TransformCall& call) {
         }
         if (j == 0 && kAt.has_zero) output += planes[kPoints - 2];
         if (j + 1 == outputs)
-          return put_scaled(add_scaled(output, kAt.infinity_gain, planes[kPoints - 1]));
-        put_scaled(output);
+          return put(add_scaled(output, kAt.infinity_gain, planes[kPoints - 1]));
+        put(output);
       }
     }
   });

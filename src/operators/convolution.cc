@@ -29,7 +29,7 @@ struct Convolution::Shared {
       depthwise.emplace(context, layer, epilogue);
       return;
     }
-    gemm.emplace(context, layer);
+    gemm.emplace(context, layer, epilogue);
     if (obstacle_to_transforms(spec) == nullptr) facts = WeightFacts::of(layer);
     // Whether some tiling serves does not depend on the shape.
     if (is_forced(spec) && !tiling_for({spec, {}, context.cpu})) {
