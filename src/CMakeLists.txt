@@ -65,6 +65,7 @@ convlet_object_library(convlet_operators
   algorithms/broadcast.cc
   algorithms/staged_input.cc
   algorithms/depthwise_plan.cc
+  algorithms/depthwise_sweep.cc
   algorithms/depthwise_weights.cc
   algorithms/epilogue.cc
   algorithms/gemm_plan.cc

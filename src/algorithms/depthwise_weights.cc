@@ -1,6 +1,7 @@
 #include "algorithms/depthwise_weights.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "algorithms/weight_source.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 // Bounds the patch and the offset tables. The GEMM takes what is longer.
 constexpr size_t kMaxTaps = 2048;
+
+// A folded patch holds every column under the window, and all of a pixel.
+constexpr int64_t kMaxFoldedExtent = 64;
+constexpr size_t kMaxFoldedVectors = 12;
 
 const DepthwiseKernels& kernels_for(const Cpu& cpu, const ConvolutionSpec& spec) {
   return spec.quantized() ? best_kernels<IntegerProductKernels>(cpu).depthwise
@@ -35,13 +40,31 @@ bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
   return true;
 }
 
+size_t DepthwiseWeights::folded_pixels(const Cpu& cpu, const ConvolutionSpec& spec) {
+  const size_t lanes = kernels_for(cpu, spec).lanes;
+  const size_t channels = spec.groups;
+  if (spec.group_inputs * spec.group_outputs != 1 || spec.taps() > kMaxTaps ||
+      spec.columns.stride != 1 || spec.columns.extent() > kMaxFoldedExtent) {
+    return 1;
+  }
+  // Folded windows cannot share their inputs in registers, so wide ones need more to gain.
+  const bool is_wide = spec.columns.kernel > 1;
+  const size_t unit = spec.quantized() ? kFinishVectors * lanes : lanes;
+  const bool wastes_lanes = channels < lanes || (!is_wide && spec.quantized() && channels < unit);
+  if (!wastes_lanes || (is_wide && spec.quantized() && 2 * channels > lanes)) return 1;
+  const size_t pixels = unit / std::gcd(unit, channels);
+  return pixels * channels <= kMaxFoldedVectors * lanes ? pixels
+                                                        : lanes / std::gcd(lanes, channels);
+}
+
 DepthwiseWeights::DepthwiseWeights(const Context& context, const CheckedConvolution& layer,
                                    const Epilogue& epilogue)
     : kernels_(kernels_for(context.cpu, layer.spec)),
       input_format_((!layer.spec.quantized() ? InputFormat::floats
                      : kernels_.depth == 2   ? InputFormat::word_pairs
                                              : InputFormat::words)(context.cpu, layer.spec.input)),
-      channels_(layer.spec.output_channels()),
+      fold_(folded_pixels(context.cpu, layer.spec)),
+      channels_(fold_ * layer.spec.output_channels()),
       in_place_(input_format_.unchanged && channels_ == layer.spec.groups &&
                 layer.spec.group_inputs == 1 && channels_ >= kernels_.lanes),
       vectors_(divide_up(channels_, kernels_.lanes)),
@@ -90,8 +113,9 @@ void DepthwiseWeights::pack(const CheckedConvolution& layer) {
           const size_t tap = (input * operand_rows_ + y / depth) * spec.columns.kernel + x;
           Stored* operands = packed + tap * kernels_.lanes * depth + y % depth;
           for (size_t lane = 0; lane < lanes; ++lane) {
-            operands[lane * depth] = static_cast<Stored>(weight_value(
-                layer, first + lane, *weight_at<Source>(layer.arrays, first + lane, y, x, input)));
+            const size_t output = fold_ == 1 ? first + lane : (first + lane) % spec.groups;
+            operands[lane * depth] = static_cast<Stored>(
+                weight_value(layer, output, *weight_at<Source>(layer.arrays, output, y, x, input)));
           }
         }
       }

@@ -18,6 +18,9 @@ class DepthwiseWeights {
  public:
   static bool suits(const Cpu& cpu, const ConvolutionSpec& spec);
 
+  // How many adjacent pixels count as one, so that few channels still fill the vectors.
+  static size_t folded_pixels(const Cpu& cpu, const ConvolutionSpec& spec);
+
   DepthwiseWeights(const Context& context, const CheckedConvolution& layer,
                    const Epilogue& epilogue);
 
@@ -27,6 +30,8 @@ class DepthwiseWeights {
   bool in_place() const { return in_place_; }
   // Whether output lanes need other inputs than those in the same lanes.
   bool spreads() const { return !spread_first_.empty(); }
+  size_t fold() const { return fold_; }
+  // In one pixel, folded.
   size_t vectors() const { return vectors_; }
   // One input channel's kernel rows, in operands.
   size_t operand_rows() const { return operand_rows_; }
@@ -42,7 +47,8 @@ class DepthwiseWeights {
 
   const DepthwiseKernels& kernels_;
   InputFormat input_format_;
-  size_t channels_;
+  size_t fold_;
+  size_t channels_;  // of a folded pixel
   bool in_place_;
   size_t vectors_;
   size_t operand_rows_;

@@ -29,9 +29,9 @@ uint32_t bits_of(float value) { return __builtin_bit_cast(uint32_t, value); }
 
 }  // namespace
 
-Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer)
+Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer, size_t pixels)
     : quantized_(layer.spec.quantized()),
-      bias_(layer.spec.output_channels() + kSpareChannels, context.allocator),
+      bias_(pixels * layer.spec.output_channels() + kSpareChannels, context.allocator),
       wide_bias_(context.allocator),
       multipliers_(context.allocator),
       left_shifts_(context.allocator),
@@ -41,12 +41,19 @@ Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer)
   prepare_bias(layer);
   if (quantized_) {
     prepare_scaling(layer, best_kernels<IntegerPassKernels>(context.cpu));
-    return;
+  } else {
+    const auto& kernels = best_kernels<FloatKernels>(context.cpu);
+    kernel_ = spec.output.dtype == CONVLET_F32 ? kernels.finish_f32 : kernels.finish_f16;
+    parameters_.float_min = static_cast<float>(spec.output_min);
+    parameters_.float_max = static_cast<float>(spec.output_max);
   }
-  const auto& kernels = best_kernels<FloatKernels>(context.cpu);
-  kernel_ = spec.output.dtype == CONVLET_F32 ? kernels.finish_f32 : kernels.finish_f16;
-  parameters_.float_min = static_cast<float>(spec.output_min);
-  parameters_.float_max = static_cast<float>(spec.output_max);
+  const auto repeat = [channels = spec.output_channels()](auto&... arrays) {
+    const auto fill = [&](auto& array) {
+      for (size_t c = channels; c < array.size(); ++c) array[c] = array[c - channels];
+    };
+    (fill(arrays), ...);
+  };
+  repeat(bias_, wide_bias_, multipliers_, left_shifts_, right_shifts_, limits_);
 }
 
 void Epilogue::prepare_bias(const CheckedConvolution& layer) {

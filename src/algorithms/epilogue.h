@@ -19,7 +19,8 @@ inline constexpr size_t kMaxSliceTaps = 8192;
 
 class Epilogue {
  public:
-  Epilogue(const Context& context, const CheckedConvolution& layer);
+  // The channels are repeated for `pixels` pixels, so that adjacent ones can be finished as one.
+  Epilogue(const Context& context, const CheckedConvolution& layer, size_t pixels);
   Epilogue(const Epilogue&) = delete;
   Epilogue& operator=(const Epilogue&) = delete;
 

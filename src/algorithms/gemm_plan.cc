@@ -17,31 +17,14 @@ constexpr size_t kMaxPatchBytes = 1 << 20;
 // Up to here the one-row kernel beats converting narrow weights, or a tile's latency.
 constexpr size_t kFewPixels = 2;
 
-// Pixels in a box of images, rows and columns, and the bytes from one to the next of each.
-struct Lattice {
-  size_t counts[3];
-  size_t steps[3];
-
-  bool operator==(const Lattice&) const = default;
-};
-
 // The offsets of a lattice's pixels. Most blocks are alike, so it is seldom rewritten.
 class OffsetTable {
  public:
   explicit OffsetTable(size_t* offsets) : offsets_(offsets) {}
 
   const size_t* of(const Lattice& lattice) {
-    if (lattice == written_) return offsets_;
+    if (lattice != written_) lattice.write(offsets_);
     written_ = lattice;
-    const auto [images, rows, columns] = lattice.counts;
-    const auto [image_step, row_step, column_step] = lattice.steps;
-    size_t* next = offsets_;
-    for (size_t n = 0; n < images; ++n) {
-      for (size_t y = 0; y < rows; ++y) {
-        size_t offset = n * image_step + y * row_step;
-        for (size_t x = 0; x < columns; ++x, offset += column_step) *next++ = offset;
-      }
-    }
     return offsets_;
   }
 
@@ -113,7 +96,7 @@ class GemmPlan::Worker {
     return {{block_.images.size(), block_.rows.size(), block_.columns.size()},
             {image_step, row_step, column_step}};
   }
-  Lattice rows_with(size_t stride) const { return {{1, 1, call_.rows}, {0, 0, stride}}; }
+  Lattice rows_with(size_t stride) const { return Lattice::line(call_.rows, stride); }
 
   void compute_group(size_t group, Range panels) {
     const auto slices = weights_.slices();
@@ -269,9 +252,9 @@ GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
   block_pixels_ =
       std::min({row_bytes * 8 * kBlockPixels <= 3 * cpu.l1_bytes ? 2 * kBlockPixels : kBlockPixels,
                 pixels, kMaxPatchBytes / row_bytes});
-  // Four vectors of sums pack into one of bytes.
-  chunk_panels_ =
-      pixels <= kFewPixels ? kernels.one_row_panels : divide_up(4, kernels.panel_vectors);
+
+  chunk_panels_ = pixels <= kFewPixels ? kernels.one_row_panels
+                                       : divide_up(kFinishVectors, kernels.panel_vectors);
   sums_stride_ =
       std::min(chunk_panels_ * panels.full_width() + kernels.lanes, panels.padded_columns()) *
       kSumBytes;

@@ -38,6 +38,18 @@ struct ImageView {
   size_t pixel_stride;
 };
 
+// Pixels in a box of images, rows and columns, and the bytes from one to the next of each.
+struct Lattice {
+  static Lattice line(size_t count, size_t step) { return {{1, 1, count}, {0, 0, step}}; }
+
+  // The table of their offsets, as the kernels take it.
+  void write(size_t* offsets) const;
+  bool operator==(const Lattice&) const = default;
+
+  size_t counts[3];
+  size_t steps[3];
+};
+
 struct Box {
   Range images;
   Range rows;

@@ -52,12 +52,9 @@ class TransformPlan::Worker {
         factor_offsets_(reinterpret_cast<size_t*>(scratch + plan.tables_)),
         product_offsets_(factor_offsets_ + plan.block_tiles_),
         output_offsets_(product_offsets_ + plan.block_tiles_) {
-    for (size_t tile = 0; tile < plan.block_tiles_; ++tile) {
-      factor_offsets_[tile] = tile * plan.factor_tile_bytes_;
-      product_offsets_[tile] = tile * plan.product_tile_bytes_;
-    }
-    for (size_t x = 0; x < plan.run_tiles_ * across_.outputs(); ++x)
-      output_offsets_[x] = x * output.pixel_stride;
+    Lattice::line(plan.block_tiles_, plan.factor_tile_bytes_).write(factor_offsets_);
+    Lattice::line(plan.block_tiles_, plan.product_tile_bytes_).write(product_offsets_);
+    Lattice::line(plan.run_tiles_ * across_.outputs(), output.pixel_stride).write(output_offsets_);
   }
 
   void compute(Range block, size_t group, Range panels) {
@@ -272,7 +269,7 @@ TransformPlan::TransformPlan(const Problem& problem,
       format_(
           (spec_.quantized() ? InputFormat::words : InputFormat::floats)(problem.cpu, spec_.input)),
       block_tiles_(tiles_in_block(problem, weights_->kernels(), tiling_)),
-      chunk_panels_(divide_up(4, weights_->kernels().panel_vectors)) {
+      chunk_panels_(divide_up(kFinishVectors, weights_->kernels().panel_vectors)) {
   if (spec_.quantized()) {
     const uint32_t scale =
         integer_scale(tiling_.rows.points()) * integer_scale(tiling_.columns.points());

@@ -30,6 +30,8 @@ struct Job {
 void run_slot(void* argument, size_t slot) {
   const Job& job = *static_cast<const Job*>(argument);
   const FloatModeScope mode(job.float_mode);
+  // With one item each, the counters would only add cache misses.
+  if (job.share_count == 0) return job.body(slot, job.scratch + slot * job.scratch_stride);
   for (size_t i = 0; i < job.share_count; ++i) {
     Share& share = job.shares[(slot + i) % job.share_count];
     // std::atomic_ref is missing from the libc++ of current mobile toolchains.
@@ -73,7 +75,7 @@ void run_parallel(const Resources& resources, const Workload& workload, size_t i
           .scratch = resources.workspace.data(),
           .scratch_stride = round_up(workload.scratch_bytes, kCacheLineBytes),
           .shares = shares,
-          .share_count = std::min(slots, kMaxShares)};
+          .share_count = items == slots ? 0 : std::min(slots, kMaxShares)};
   for (size_t i = 0; i < job.share_count; ++i) {
     const Range range = even_part(items, job.share_count, i);
     shares[i] = {range.begin, range.end};

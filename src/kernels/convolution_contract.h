@@ -161,6 +161,9 @@ struct DepthwiseKernels {
 
 // ---- Finishing: from a tile of sums to the output ----
 
+// This many vectors of sums pack into one of bytes, so finishing is fastest on multiples of it.
+inline constexpr size_t kFinishVectors = 4;
+
 // Arrays are by output channel. A qu8 output is computed as qs8, 128 lower, and then flipped.
 struct FinishParameters {
   const void* multipliers;

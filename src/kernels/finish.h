@@ -25,7 +25,10 @@ inline void guard_sums(const FinishCall& call, const FinishParameters& parameter
     for (size_t row = 0; row < call.rows; ++row) {
       std::byte* sums = call.sums + row * call.sums_stride + c * kSumBytes;
       const I32 total = at_most(at_least(load<I32>(sums), least), most) + bias;
-      store(sums, at_most(at_least(saturating_shift_left(total, shift), ~limit), limit));
+      const I32 guarded = at_most(at_least(saturating_shift_left(total, shift), ~limit), limit);
+      // Rows may be packed closer than whole vectors.
+      c + kLanes <= call.channels ? store(sums, guarded)
+                                  : store_first(sums, guarded, call.channels - c);
     }
   }
 }

@@ -24,7 +24,9 @@ bool is_forced(const ConvolutionSpec& spec) { return spec.algorithm > CONVLET_AL
 // What clones have in common.
 struct Convolution::Shared {
   Shared(const Context& context, const CheckedConvolution& layer)
-      : spec(layer.spec), epilogue(context, layer), transformed_(context.allocator) {
+      : spec(layer.spec),
+        epilogue(context, layer, DepthwiseWeights::folded_pixels(context.cpu, spec)),
+        transformed_(context.allocator) {
     if (!is_forced(spec) && DepthwiseWeights::suits(context.cpu, spec)) {
       depthwise.emplace(context, layer, epilogue);
       return;
