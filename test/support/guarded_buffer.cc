@@ -16,7 +16,10 @@ GuardedBuffer::GuardedBuffer(size_t size, Edge edge, uint8_t filler) : size_(siz
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   mapping_ = {static_cast<uint8_t*>(mapping), Unmap{mapped}};
   pages_ = {mapping_.get() + page, accessible};
-  if (mprotect(pages_.data(), accessible, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+  // qemu refuses an empty range.
+  if (accessible != 0 && mprotect(pages_.data(), accessible, PROT_READ | PROT_WRITE) != 0) {
+    throw std::bad_alloc();
+  }
   std::memset(pages_.data(), filler, accessible);
   data_ = pages_.data() + (edge == Edge::kEnd ? accessible - size : 0);
 }
