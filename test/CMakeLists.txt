@@ -16,6 +16,7 @@ find_path(CONVLET_TEST_FP16_INCLUDE_DIR fp16.h REQUIRED)
 add_library(convlet_test_support STATIC
   reference/binary.cc
   reference/convolution.cc
+  reference/operators.cc
   reference/quantization.cc
   support/calls.cc
   support/checks.cc
@@ -25,6 +26,7 @@ add_library(convlet_test_support STATIC
   support/dtypes.cc
   support/environment.cc
   support/executors.cc
+  support/expectation.cc
   support/guarded_buffer.cc
   support/main.cc
   support/random.cc
@@ -74,3 +76,6 @@ target_link_libraries(hidden_caches_test PRIVATE cpuinfo::cpuinfo)
 convlet_add_test(transforms convolution/transforms_test.cc)
 convlet_add_test(binary binary/arithmetic_test.cc binary/binary_case.cc binary/interface_test.cc
                  binary/large_test.cc binary/shapes_test.cc)
+convlet_add_test(operators operators/concatenate_test.cc operators/pooling_test.cc
+  operators/resize_test.cc operators/softmax_test.cc operators/transpose_test.cc
+  operators/unary_test.cc)

@@ -110,20 +110,32 @@ CONVLET_INLINE To convert(From value) {
   return convert_to(To{}, value);
 }
 
+// The difference of the two formats' exponent biases, in a float's exponent field.
+inline constexpr int32_t kHalfBias = (127 - 15) << 23;
+
 template <class Bits>
 CONVLET_INLINE Vec<float, kLanesOf<Bits>> halves_to_floats(Bits halves) {
-  Vec<float, kLanesOf<Bits>> floats{};
-  for (size_t i = 0; i < kLanesOf<Bits>; ++i) floats[i] = to_float(Half{halves[i]});
-  return floats;
+  using Floats = Vec<float, kLanesOf<Bits>>;
+  using Ints = Vec<int32_t, kLanesOf<Bits>>;
+  const Ints bits = convert<Ints>(halves);
+  const Ints magnitude = (bits & 0x7FFF) << 13;
+  const Ints normal = magnitude + kHalfBias + ((magnitude >= 0x7C00 << 13) & kHalfBias);
+  // Under the least normal exponent, a denormal's digits gain a leading one, which is taken off.
+  const Ints denormal = as<Ints>(as<Floats>(magnitude + kHalfBias + (1 << 23)) - 0x1p-14F);
+  return as<Floats>((magnitude < 1 << 23 ? denormal : normal) | ((bits > 0x7FFF) & INT32_MIN));
 }
 
 template <class Floats>
 CONVLET_INLINE Vec<uint16_t, kLanesOf<Floats>> floats_to_halves(Floats floats) {
-  Vec<uint16_t, kLanesOf<Floats>> halves{};
-  for (size_t i = 0; i < kLanesOf<Floats>; ++i) {
-    halves[i] = static_cast<uint16_t>(to_half(floats[i]));
-  }
-  return halves;
+  using Ints = Vec<int32_t, kLanesOf<Floats>>;
+  const Ints bits = as<Ints>(floats);
+  const Ints magnitude = bits & INT32_MAX;
+  const Ints rounded = (magnitude - kHalfBias + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+  const Ints special = 0x7C00 | ((magnitude > 0x7F800000) & 0x200);
+  // A float from 0.5 to 1 has the steps of a denormal half, so the addition rounds.
+  const Ints denormal = as<Ints>(as<Floats>(magnitude) + 0.5F) - as<int32_t>(0.5F);
+  const Ints half = rounded < 0x400 ? denormal : rounded < 0x7C00 ? rounded : special;
+  return convert<Vec<uint16_t, kLanesOf<Floats>>>(half | (bits >> 16 & 0x8000));
 }
 
 // Loads V's number of lanes, or the first `count` of them, and converts each.

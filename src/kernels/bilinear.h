@@ -24,10 +24,10 @@ void interpolate_run(const BilinearRun& given) {
     }
     auto* output = reinterpret_cast<T*>(run.output + pixel * run.output_stride);
     for_each_step<kLanes>(run.channels, [&](size_t c, auto... count) {
-      F32 sum = load_as<F32>(corners[0] + c, count...) * weights[0];
+      F32 sum = load_floats(corners[0] + c, count...) * weights[0];
       CONVLET_UNROLL
       for (size_t k = 1; k < 4; ++k) {
-        sum = product_plus<kArithmetic>(load_as<F32>(corners[k] + c, count...), weights[k], sum);
+        sum = product_plus<kArithmetic>(load_floats(corners[k] + c, count...), weights[k], sum);
       }
       if constexpr (sizeof(T) == 1) {
         store_quantized(output + c, round_to_int(sum), 0, count...);

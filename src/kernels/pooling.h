@@ -49,7 +49,7 @@ struct FloatReduction {
     reduce_taps(
         total, input, run.tap_rows, run.tap_columns, run,
         [&](const std::byte* tap, size_t v) {
-          return load_as<F32>(reinterpret_cast<const T*>(tap) + v * kLanes, count...);
+          return load_floats(reinterpret_cast<const T*>(tap) + v * kLanes, count...);
         },
         [](F32 a, F32 b) { return kIsMax ? maximum(a, b) : a + b; });
     CONVLET_UNROLL

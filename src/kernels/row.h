@@ -11,7 +11,26 @@ template <size_t kStep, class Body>
 CONVLET_INLINE void for_each_step(size_t size, Body body) {
   size_t first = 0;
   for (; size - first >= kStep; first += kStep) body(first);
-  if (first != size) body(first, size - first);
+  if constexpr (kStep > 1) {
+    if (first != size) body(first, size - first);
+  }
+}
+
+// Without masks, a partial access is a ladder of branches: too long to repeat in every kernel.
+#ifdef __AVX512BW__
+#define CONVLET_PARTIAL_ACCESS CONVLET_INLINE
+#else
+#define CONVLET_PARTIAL_ACCESS [[gnu::noinline]]
+#endif
+
+template <class Bytes>
+CONVLET_PARTIAL_ACCESS Bytes load_partial(const void* source, size_t bytes) {
+  return load_first<Bytes>(source, bytes);
+}
+
+template <class Bytes>
+CONVLET_PARTIAL_ACCESS void store_partial(void* destination, Bytes value, size_t bytes) {
+  store_first(destination, value, bytes);
 }
 
 template <class V, class... Count>
@@ -19,7 +38,7 @@ CONVLET_INLINE V load_step(const void* source, Count... count) {
   if constexpr (sizeof...(count) == 0) {
     return load<V>(source);
   } else {
-    return load_first<V>(source, count...);
+    return as<V>(load_partial<Vec<uint8_t, sizeof(V)>>(source, count * sizeof(Lane<V>)...));
   }
 }
 
@@ -28,7 +47,17 @@ CONVLET_INLINE void store_step(void* destination, V value, Count... count) {
   if constexpr (sizeof...(count) == 0) {
     store(destination, value);
   } else {
-    store_first(destination, value, count...);
+    store_partial(destination, as<Vec<uint8_t, sizeof(V)>>(value), count * sizeof(Lane<V>)...);
+  }
+}
+
+// Integers are converted as they are, without a zero point.
+template <class T, class... Count>
+CONVLET_INLINE F32 load_floats(const T* source, Count... count) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return halves_to_floats(load_step<Vec<uint16_t, kLanes>>(source, count...));
+  } else {
+    return convert<F32>(load_step<Vec<T, kLanes>>(source, count...));
   }
 }
 

@@ -29,7 +29,7 @@ CONVLET_INLINE F32 sum_of_lanes(F32 value) {
 // The first `count` elements, then a logit that adds nothing.
 CONVLET_INLINE F32 load_logits(const float* source, size_t count) {
   static constexpr int32_t kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const F32 logits = load_first<F32>(source, count);
+  const F32 logits = load_step<F32>(source, count);
   return load<I32>(kIndices) < static_cast<int32_t>(count) ? logits : splat<F32>(-__builtin_inff());
 }
 
@@ -86,14 +86,14 @@ void softmax_row(const float* input, float* output, size_t size, float beta) {
     if constexpr (kArithmetic == Arithmetic::kFastest) {
       total += sum_of_lanes(sum)[0];
     } else {
-      if (is_last) store_first(output + whole, last_weights, size - whole);
+      if (is_last) store_step(output + whole, last_weights, size - whole);
       total += reproducible_sum(output + first, is_last ? size - first : kBlock);
     }
   }
 
   const float factor = 1 / static_cast<float>(total);
   for (i = 0; i < whole; i += kLanes) store(output + i, load<F32>(output + i) * factor);
-  store_first(output + whole, last_weights * factor, size - whole);
+  store_step(output + whole, last_weights * factor, size - whole);
 }
 
 }  // namespace convlet::CONVLET_TARGET

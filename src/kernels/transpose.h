@@ -4,6 +4,8 @@
 
 #include "isa/lanes.h"
 #include "kernels/copy_contract.h"
+#include "kernels/regrouping.h"
+#include "kernels/row.h"
 
 namespace convlet::CONVLET_TARGET {
 
@@ -70,8 +72,7 @@ CONVLET_INLINE void transpose_tile(const Rows& tile) {
     size_t stride = tile.input_stride;
     if (tile.columns < kSide * kBlocks || tile.rows - first < kSide) [[unlikely]] {
       for (size_t i = 0; i < kSide && first + i < tile.rows; ++i) {
-        store(staged + i * sizeof(U8),
-              load_first<U8>(input + i * stride, tile.columns * sizeof(T)));
+        store(staged + i * sizeof(U8), load_step<U8>(input + i * stride, tile.columns * sizeof(T)));
       }
       input = staged;
       stride = sizeof(U8);
@@ -88,31 +89,9 @@ CONVLET_INLINE void transpose_tile(const Rows& tile) {
   if (tile.rows == kSide * kBlocks) {
     write([](std::byte* row, U8 value) { store(row, value); });
   } else {
-    write([&](std::byte* row, U8 value) { store_first(row, value, tile.rows * sizeof(T)); });
+    write([&](std::byte* row, U8 value) { store_step(row, value, tile.rows * sizeof(T)); });
   }
 }
-
-enum class Direction { kToPixels, kToPlanes };
-
-// For kChannels blocks, one from each plane or adjacent ones of pixels: the bytes of input block
-// `from` that output block `to` takes.
-template <size_t kChannels>
-struct RegroupingIndices {
-  constexpr RegroupingIndices(size_t element_bytes, Direction direction) {
-    for (size_t byte = 0; byte < kChannels * 16; ++byte) {
-      const size_t element = byte / element_bytes;
-      const size_t planar =
-          element % kChannels * 16 + element / kChannels * element_bytes + byte % element_bytes;
-      const size_t to = direction == Direction::kToPixels ? byte : planar;
-      const size_t from = direction == Direction::kToPixels ? planar : byte;
-      for (size_t block = 0; block < kChannels; ++block) {
-        indices[to / 16][block][to % 16] = block == from / 16 ? from % 16 : 0x80;
-      }
-    }
-  }
-
-  uint8_t indices[kChannels][kChannels][16] = {};
-};
 
 // Between a few planes of at least a vector's `bytes` and dense pixels, as in an image: a tile
 // would be mostly empty.
@@ -153,13 +132,12 @@ template <Direction kDirection, size_t kChannels, class Bytes = U8>
 template <class T, Direction kDirection, size_t kChannels>
 CONVLET_INLINE bool try_to_regroup(const Rows& block) {
   constexpr bool kToPixels = kDirection == Direction::kToPixels;
-  static constexpr RegroupingIndices<kChannels> kTable(sizeof(T), kDirection);
   const size_t plane_bytes = (kToPixels ? block.columns : block.rows) * sizeof(T);
   if ((kToPixels ? block.rows : block.columns) != kChannels || plane_bytes < sizeof(U8) ||
       (kToPixels ? block.output_stride : block.input_stride) != kChannels * sizeof(T)) {
     return false;
   }
-  regroup<kDirection>(block, plane_bytes, kTable);
+  regroup<kDirection>(block, plane_bytes, kRegroupingIndices<sizeof(T), kDirection, kChannels>);
   return true;
 }
 

@@ -10,15 +10,12 @@ namespace convlet::CONVLET_TARGET {
 template <class T>
 void decode_row(const void* input, float* output, size_t size, const Encoding& encoding) {
   const auto* source = static_cast<const T*>(input);
-  const I32 zero_point = splat<I32>(encoding.zero_point);
-  const F32 scale = splat<F32>(encoding.scale);
+  const auto zero_point = static_cast<float>(encoding.zero_point);
+  const float scale = encoding.scale;
   for_each_step<kLanes>(size, [&](size_t i, auto... count) {
-    if constexpr (std::is_same_v<T, Half>) {
-      store_step(output + i, load_as<F32>(source + i, count...), count...);
-    } else {
-      const I32 steps = load_as<I32>(source + i, count...) - zero_point;
-      store_step(output + i, convert<F32>(steps) * scale, count...);
-    }
+    const F32 stored = load_floats(source + i, count...);
+    store_step(output + i, std::is_same_v<T, Half> ? stored : (stored - zero_point) * scale,
+               count...);
   });
 }
 

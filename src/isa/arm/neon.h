@@ -34,8 +34,7 @@ CONVLET_INLINE F32 convert_to(F32 /*type*/, I32 v) { return vcvtq_f32_s32(v); }
 
 // No register is as small as four bytes, so they are widened as eight.
 template <class Byte>
-  requires(sizeof(Byte) == 1)
-CONVLET_INLINE Vec<int16_t, 4> widen_four(Vec<uint32_t, 2> bytes) {
+requires(sizeof(Byte) == 1) CONVLET_INLINE Vec<int16_t, 4> widen_four(Vec<uint32_t, 2> bytes) {
   return vget_low_s16(convert_to(I16{}, as<Vec<Byte, 8>>(bytes)));
 }
 CONVLET_INLINE Vec<int16_t, 4> convert_to(Vec<int16_t, 4> /*type*/, Vec<int8_t, 4> v) {
@@ -76,8 +75,8 @@ CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
 
 // ---- Shuffles ----
 
-// Byte i is bytes[index[i]].
-CONVLET_INLINE U8 look_up(U8 bytes, U8 index) {
+// Byte i is bytes[index[i]], or 0 for an index past them.
+CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) {
 #ifdef __aarch64__
   return vqtbl1q_u8(bytes, index);
 #else
@@ -86,8 +85,20 @@ CONVLET_INLINE U8 look_up(U8 bytes, U8 index) {
 #endif
 }
 
+#ifdef __aarch64__
+// Byte i is byte index[i] of the 256 in `table`.
+CONVLET_INLINE U8 look_up(const U8 (&table)[16], U8 index) {
+  U8 result{};
+  CONVLET_UNROLL
+  for (size_t i = 0; i < 16; i += 4, index -= 64) {
+    result |= vqtbl4q_u8({{table[i], table[i + 1], table[i + 2], table[i + 3]}}, index);
+  }
+  return result;
+}
+#endif
+
 CONVLET_INLINE I32 permute(I32 value, I32 index) {
-  return as<I32>(look_up(as<U8>(value), as<U8>(index * 0x04040404 + 0x03020100)));
+  return as<I32>(shuffle_bytes(as<U8>(value), as<U8>(index * 0x04040404 + 0x03020100)));
 }
 
 CONVLET_INLINE Vec<int16_t, 4> permute(Vec<int16_t, 4> value, I32 index) {
@@ -100,6 +111,7 @@ CONVLET_INLINE Vec<int16_t, 4> permute(Vec<int16_t, 4> value, I32 index) {
 // Unlike fmaxnm and fminnm, these keep a NaN.
 CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return vmaxq_f32(value, limit); }
 CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return vminq_f32(value, limit); }
+CONVLET_INLINE F32 maximum(F32 a, F32 b) { return vmaxq_f32(a, b); }
 
 CONVLET_INLINE I32 absolute(I32 value) { return vabsq_s32(value); }
 CONVLET_INLINE I32 doubling_high_multiply(I32 a, I32 b) { return vqrdmulhq_s32(a, b); }
