@@ -73,7 +73,7 @@ void softmax_row(const float* input, float* output, size_t size, float beta) {
   };
   const F32 last_weights = weight(last_logits);
   // Blocks are summed apart and then in double, so that a long row is as accurate as a short one.
-  constexpr size_t kBlock = 1024;
+  constexpr size_t kBlock = 64 * (kArithmetic == Arithmetic::kFastest ? kLanes : 16);
   double total = 0;
   for (size_t first = 0; first < size; first += kBlock) {
     const bool is_last = size - first <= kBlock;

@@ -67,12 +67,15 @@ CONVLET_INLINE void transpose_tile(const Rows& tile) {
   for (size_t group = 0; group < kBlocks; ++group) {
     const size_t first = group * kSide;
     std::byte* staged = squares + group * kGroupBytes;
-    if (first >= tile.rows) break;
+    if (group != 0 && first >= tile.rows) break;
     const std::byte* input = tile.input + first * tile.input_stride;
     size_t stride = tile.input_stride;
     if (tile.columns < kSide * kBlocks || tile.rows - first < kSide) [[unlikely]] {
-      for (size_t i = 0; i < kSide && first + i < tile.rows; ++i) {
-        store(staged + i * sizeof(U8), load_step<U8>(input + i * stride, tile.columns * sizeof(T)));
+      for (size_t i = 0; i < kSide; ++i) {
+        U8 row{};
+        if (first + i < tile.rows)
+          row = load_step<U8>(input + i * stride, tile.columns * sizeof(T));
+        store(staged + i * sizeof(U8), row);
       }
       input = staged;
       stride = sizeof(U8);

@@ -75,8 +75,8 @@ CONVLET_INLINE I8 pack_bytes(I32 a, I32 b, I32 c, I32 d, I16 offset) {
 
 // ---- Shuffles ----
 
-// Byte i is bytes[index[i]], or 0 for an index past them.
-CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) {
+// Byte i is bytes[index[i]].
+CONVLET_INLINE U8 look_up(U8 bytes, U8 index) {
 #ifdef __aarch64__
   return vqtbl1q_u8(bytes, index);
 #else
@@ -84,6 +84,8 @@ CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) {
   return vcombine_u8(vtbl2_u8(table, vget_low_u8(index)), vtbl2_u8(table, vget_high_u8(index)));
 #endif
 }
+
+CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) { return look_up(bytes, index); }
 
 #ifdef __aarch64__
 // Byte i is byte index[i] of the 256 in `table`.
@@ -98,7 +100,7 @@ CONVLET_INLINE U8 look_up(const U8 (&table)[16], U8 index) {
 #endif
 
 CONVLET_INLINE I32 permute(I32 value, I32 index) {
-  return as<I32>(shuffle_bytes(as<U8>(value), as<U8>(index * 0x04040404 + 0x03020100)));
+  return as<I32>(look_up(as<U8>(value), as<U8>(index * 0x04040404 + 0x03020100)));
 }
 
 CONVLET_INLINE Vec<int16_t, 4> permute(Vec<int16_t, 4> value, I32 index) {
