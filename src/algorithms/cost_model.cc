@@ -69,16 +69,19 @@ double transformed_bytes(const ConvolutionSpec& spec, const GemmKernels& kernels
 
 struct AxisChoice {
   AxisTiling tiling;
-  double gain;  // of integer weights, or of a float's error
+  double gain;      // of integer weights, or of a float's error
+  double products;  // for each pair of channels
 };
 
 // The tilings of one axis that are worth costing.
 class AxisChoices {
  public:
-  AxisChoices(const ConvolutionSpec& spec, const Window& window) {
+  AxisChoices(const ConvolutionSpec& spec, const Window& window, size_t outputs)
+      : outputs_(outputs) {
     const size_t taps = divide_up(window.kernel, window.stride);
-    add(spec, AxisTiling::of(window, 0, 1));
-    for (size_t transform = 1; transform < kTransformCount && taps > 1; ++transform) {
+
+    // Large ones first: they often win, which cuts the search short.
+    for (size_t transform = kTransformCount - 1; transform != 0 && taps > 1; --transform) {
       const auto [points, is_fft] = kTransforms[transform];
       const bool wants_fft = spec.algorithm == CONVLET_ALGORITHM_FFT ||
                              (spec.algorithm == CONVLET_ALGORITHM_AUTO && taps > 3);
@@ -90,6 +93,7 @@ class AxisChoices {
       for (size_t chunks = fewest; chunks <= most; ++chunks)
         add(spec, AxisTiling::of(window, transform, chunks));
     }
+    add(spec, AxisTiling::of(window, 0, 1));
   }
 
   const AxisChoice* begin() const { return choices_; }
@@ -97,12 +101,15 @@ class AxisChoices {
 
  private:
   void add(const ConvolutionSpec& spec, const AxisTiling& tiling) {
-    choices_[count_++] = {tiling, spec.quantized() ? WeightTransform(tiling, true).gain()
-                                                   : kErrorGains[tiling.transform]};
+    choices_[count_++] = {
+        tiling,
+        spec.quantized() ? WeightTransform(tiling, true).gain() : kErrorGains[tiling.transform],
+        real(divide_up(outputs_, tiling.outputs())) * real(tiling.planes() * tiling.parts())};
   }
 
   AxisChoice choices_[2 * kTransformCount];
   size_t count_ = 0;
+  size_t outputs_;
 };
 
 bool is_safe(const ConvolutionSpec& spec, const WeightFacts& facts, const AxisChoice& rows,
@@ -139,12 +146,16 @@ const char* obstacle_to_transforms(const ConvolutionSpec& spec) {
   return nullptr;
 }
 
-double direct_cycles(const Problem& problem, const GemmKernels& kernels) {
+double direct_cycles(const Problem& problem, const GemmKernels& kernels, bool skips_idle_taps) {
   const ConvolutionSpec& spec = problem.spec;
   const double pixels = std::max(real(problem.geometry.output_pixels()), 1.0);
   const double columns = padded_outputs(spec, kernels);
+  const auto taps = [&](const Axis& axis) {
+    return skips_idle_taps ? axis.live_taps().size() : axis.kernel;
+  };
   const double depth =
-      real(spec.rows.kernel * round_up(spec.columns.kernel * spec.group_inputs, kernels.depth));
+      real(taps(problem.geometry.rows) *
+           round_up(taps(problem.geometry.columns) * spec.group_inputs, kernels.depth));
   const double bytes = real(spec.groups * kernels.weight_bytes) * depth * columns;
   const double finish =
       spec.output.dtype == CONVLET_F32 ? 0 : 2 * pixels * columns / real(kernels.lanes);
@@ -203,10 +214,13 @@ std::optional<Tiling> choose_tiling(const Problem& problem, const GemmKernels& k
   const ConvolutionSpec& spec = problem.spec;
   const bool stays_small = spec.algorithm == CONVLET_ALGORITHM_AUTO &&
                            spec.input.dtype == CONVLET_F32 && spec.weight_type.dtype != CONVLET_F32;
-  const AxisChoices column_choices(spec, spec.columns);
+  const AxisChoices column_choices(spec, spec.columns, problem.geometry.columns.output);
+  const double cycles_a_product = real(problem.geometry.images) * real(spec.input_channels()) *
+                                  padded_outputs(spec, kernels) / kernels.products_per_cycle;
   std::optional<Tiling> best;
-  for (const AxisChoice& rows : AxisChoices(spec, spec.rows)) {
+  for (const AxisChoice& rows : AxisChoices(spec, spec.rows, problem.geometry.rows.output)) {
     for (const AxisChoice& columns : column_choices) {
+      if (rows.products * columns.products * cycles_a_product >= cycles_to_beat) continue;
       const Tiling tiling{rows.tiling, columns.tiling};
       if (tiling.planes() == 1 || !is_safe(spec, facts, rows, columns) ||
           (stays_small && transformed_bytes(spec, kernels, tiling) > kMaxWidenedBytes)) {

@@ -22,7 +22,7 @@ struct Problem {
 const char* obstacle_to_transforms(const ConvolutionSpec& spec);
 
 // Estimates for one thread. Transforms multiply on the float or the int16 kernels.
-double direct_cycles(const Problem& problem, const GemmKernels& kernels);
+double direct_cycles(const Problem& problem, const GemmKernels& kernels, bool skips_idle_taps);
 double transform_cycles(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling);
 
 inline constexpr size_t kMaxTilesInBlock = 96;

@@ -39,6 +39,12 @@ Window part_of(Window window, Range taps) {
   return window;
 }
 
+// The taps of a slice that are live, or else its first.
+Range live_part(Range taps, Range live) {
+  const Range both{std::max(taps.begin, live.begin), std::min(taps.end, live.end)};
+  return both.begin < both.end ? both : taps.block(taps.begin, 1);
+}
+
 bool avoids_padding(const Window& window, Range outputs, size_t input) {
   return window.position(outputs.begin) >= 0 &&
          window.position(outputs.end - 1, window.kernel - 1) < static_cast<int64_t>(input);
@@ -140,35 +146,40 @@ class GemmPlan::Worker {
   // Points the call at the block's inputs.
   void prepare_input(size_t group, const Slice& slice) {
     const InputFormat& format = weights_.input_format();
-    const Window down = part_of(geometry_.rows, slice.rows);
-    const Window across = part_of(geometry_.columns, slice.columns);
+    const Range rows = live_part(slice.rows, plan_.live_rows_);
+    const size_t depth = weights_.kernels().depth;
+    const bool can_cut_segments = slice.segment_columns == 1 || slice.channels.size() % depth == 0;
+    const Range columns =
+        can_cut_segments ? live_part(slice.columns, plan_.live_columns_) : slice.columns;
+    const Window down = part_of(geometry_.rows, rows);
+    const Window across = part_of(geometry_.columns, columns);
     const size_t channel = group * plan_.spec_.group_inputs + slice.channels.begin;
     const size_t pixel_bytes = slice.channels.size() * format.staged_bytes;
     PatchOrigin origin{block_.images.begin,
                        down.position(block_.rows.begin),
                        across.position(block_.columns.begin),
                        {channel, channel + slice.channels.size()}};
-    call_.segments = down.kernel;
-    call_.steps = slice.steps;
 
     const bool reads_in_place =
-        format.unchanged && slice.steps * weights_.kernels().depth == slice.run() &&
-        (across.kernel == 1 || across.dilation * input_.pixel_stride == pixel_bytes) &&
+        format.unchanged && slice.steps * depth == slice.run() &&
+        (slice.segment_columns == 1 || input_.pixel_stride == pixel_bytes) &&
         avoids_padding(down, block_.rows, geometry_.rows.input) &&
         avoids_padding(across, block_.columns, geometry_.columns.input);
     if (reads_in_place) {
       call_.input =
           input_.at(origin.image, origin.row, origin.column) + channel * format.source_bytes;
-      call_.segment_stride = down.dilation * input_.row_stride;
+      list_segments(slice, rows, columns, down.dilation * input_.row_stride,
+                    across.dilation * input_.pixel_stride);
       call_.input_offsets =
           input_offsets_.of(block_with(input_.image_stride, down.stride * input_.row_stride,
                                        across.stride * input_.pixel_stride));
     } else {
       const Patch patch{PatchAxis::of(down, block_.rows.size()),
-                        PatchAxis::of(across, block_.columns.size(), true), pixel_bytes};
+                        PatchAxis::of(across, block_.columns.size()), pixel_bytes};
       std::byte* destination = scratch_ + plan_.patch_;
       call_.input = destination;
-      call_.segment_stride = patch.rows.tap_step * patch.row_bytes();
+      list_segments(slice, rows, columns, patch.rows.tap_step * patch.row_bytes(),
+                    patch.columns.tap_step * pixel_bytes);
       call_.input_offsets =
           input_offsets_.of(block_with(patch.bytes(), patch.rows.output_step * patch.row_bytes(),
                                        patch.columns.output_step * pixel_bytes));
@@ -177,6 +188,27 @@ class GemmPlan::Worker {
       }
     }
     if (const std::byte* ones = weights_.ones(slice)) sum_rows(ones);
+  }
+
+  // For some of a slice's taps, whose inputs lie `row_step` and `column_step` apart.
+  void list_segments(const Slice& slice, Range rows, Range columns, size_t row_step,
+                     size_t column_step) {
+    const bool by_tap = slice.segment_columns == 1;
+    const size_t row_steps = by_tap ? slice.columns.size() * slice.steps : slice.steps;
+    const bool is_cut = !by_tap && columns != slice.columns;
+    const size_t tap_steps = is_cut ? slice.steps / slice.segment_columns : slice.steps;
+    auto* next = reinterpret_cast<Segment*>(scratch_ + plan_.segments_);
+    call_.segments = next;
+    for (size_t y = 0; y < rows.size(); ++y) {
+      for (size_t x = 0; x < (by_tap ? columns.size() : 1); ++x) {
+        *next++ = {y * row_step + x * column_step,
+                   (rows.begin + y - slice.rows.begin) * row_steps +
+                       (columns.begin + x - slice.columns.begin) * tap_steps};
+      }
+    }
+    call_.segment_count = next - call_.segments;
+    call_.steps = is_cut ? columns.size() * tap_steps : slice.steps;
+    call_.panel_steps = slice.rows.size() * row_steps;
   }
 
   void sum_rows(const std::byte* ones) {
@@ -236,9 +268,18 @@ class GemmPlan::Worker {
   GemmCall call_{};
 };
 
+bool GemmPlan::has_idle_taps(const ConvolutionGeometry& geometry) {
+  return geometry.rows.live_taps().size() < geometry.rows.kernel ||
+         geometry.columns.live_taps().size() < geometry.columns.kernel;
+}
+
 GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
-                   const Epilogue& epilogue, const Cpu& cpu, const ConvolutionGeometry& geometry)
+                   const Epilogue& epilogue, const Cpu& cpu, const ConvolutionGeometry& geometry,
+                   bool weights_are_finite)
     : Plan(geometry), spec_(spec), weights_(weights), epilogue_(epilogue) {
+  const bool skips = weights_are_finite && weights.can_skip_taps();
+  live_rows_ = skips ? geometry.rows.live_taps() : Range{0, spec.rows.kernel};
+  live_columns_ = skips ? geometry.columns.live_taps() : Range{0, spec.columns.kernel};
   const GemmKernels& kernels = weights.kernels();
   const Panels& panels = weights.panels();
   const auto passes_through = [](const Axis& axis) {
@@ -261,7 +302,8 @@ GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
   lay_out_scratch();
 
   const double weight_bytes = static_cast<double>(weights.bytes());
-  workload_.nanoseconds = direct_cycles({spec, geometry, cpu}, kernels) / kCyclesPerNanosecond;
+  workload_.nanoseconds =
+      direct_cycles({spec, geometry, cpu}, kernels, skips) / kCyclesPerNanosecond;
   channel_blocks_ = spec.groups * panels.count();
   efficient_cells_ = 2 * kBlockPixels;
   // Either way each thread reads all of one operand, and inputs may come from another core.
@@ -283,8 +325,9 @@ void GemmPlan::lay_out_scratch() {
   const size_t sums_bytes = block_pixels_ * sums_stride_;
   ScratchLayout layout;
   offsets_ = layout.add(4 * block_pixels_ * sizeof(size_t));
+  segments_ = layout.add(largest.segments() * sizeof(Segment));
   // The last run is read to a whole step.
-  patch_ = layout.add(block_pixels_ * largest.rows.size() * largest.run() * kernels.input_bytes +
+  patch_ = layout.add(block_pixels_ * largest.segments() * largest.run() * kernels.input_bytes +
                       kCacheLineBytes);
   if (!writes_output_) sums_ = layout.add(sums_bytes);
   if (weights_.slices().size() > 1) totals_ = layout.add(sums_bytes / kSumBytes * sizeof(double));
@@ -294,7 +337,7 @@ void GemmPlan::lay_out_scratch() {
     const Panels& panels = weights_.panels();
     expanded_ =
         layout.add(std::max(panels.width(0), panels.width(panels.count() - 1)) *
-                   largest.rows.size() * largest.steps * kernels.depth * kernels.weight_bytes);
+                   largest.segments() * largest.steps * kernels.depth * kernels.weight_bytes);
   }
   workload_.scratch_bytes = layout.bytes();
 }

@@ -12,8 +12,12 @@ namespace convlet {
 
 class GemmPlan final : public Plan {
  public:
+  // Whether some taps meet only padding, as in a kernel that is larger than the image.
+  static bool has_idle_taps(const ConvolutionGeometry& geometry);
+
+  // Finite weights let it skip those taps.
   GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights, const Epilogue& epilogue,
-           const Cpu& cpu, const ConvolutionGeometry& geometry);
+           const Cpu& cpu, const ConvolutionGeometry& geometry, bool weights_are_finite);
 
   void compute(const Region& region, const ImageView& input, const ImageView& output,
                std::byte* scratch) const override;
@@ -31,6 +35,8 @@ class GemmPlan final : public Plan {
   const ConvolutionSpec& spec_;
   const GemmWeights& weights_;
   const Epilogue& epilogue_;
+  Range live_rows_;  // of the kernel
+  Range live_columns_;
   bool is_pointwise_;    // 1x1 with no stride or padding: pixels need no coordinates
   bool writes_output_;   // the kernel finishes its own sums
   size_t block_pixels_;  // the rows of one GEMM call
@@ -38,6 +44,7 @@ class GemmPlan final : public Plan {
   size_t sums_stride_;
   // Offsets into the scratch.
   size_t offsets_ = 0;
+  size_t segments_ = 0;
   size_t patch_ = 0;
   size_t sums_ = 0;
   size_t totals_ = 0;

@@ -32,10 +32,10 @@ bool fits_bytes(const CheckedConvolution& layer, int32_t middle) {
   return true;
 }
 
-// Copies one kernel row of a slice for one output, less `offset` if it is of integers.
+// Copies one segment of a slice for one output, less `offset` if it is of integers.
 template <class Source, class Stored>
 void gather_run(const ConvolutionArrays& arrays, const Slice& slice, size_t output, size_t row,
-                int32_t offset, Stored* __restrict run) {
+                size_t column, int32_t offset, Stored* __restrict run) {
   const auto stored = [&](Source weight) {
     if constexpr (std::is_integral_v<Source>) {
       return static_cast<Stored>(weight - offset);
@@ -45,7 +45,7 @@ void gather_run(const ConvolutionArrays& arrays, const Slice& slice, size_t outp
   };
   const auto channels = static_cast<ptrdiff_t>(slice.channels.size());
   const ptrdiff_t stride = arrays.strides.input;
-  for (size_t x = slice.columns.begin; x < slice.columns.end; ++x, run += channels) {
+  for (size_t x = column; x < column + slice.segment_columns; ++x, run += channels) {
     const Source* first = weight_at<Source>(arrays, output, row, x, slice.channels.begin);
     if (stride == 1) {  // so that it vectorizes
       for (ptrdiff_t c = 0; c < channels; ++c) run[c] = stored(first[c]);
@@ -146,10 +146,12 @@ void GemmWeights::cut_slices(const ConvolutionSpec& spec) {
   for (size_t y = 0; y < rows.end; y += height) {
     for (size_t x = 0; x < columns.end; x += width) {
       for (size_t c = 0; c < channels.end; c += depth) {
-        Slice slice{rows.block(y, height), columns.block(x, width), channels.block(c, depth), 0, 0,
-                    group_bytes_};
+        Slice slice{
+            rows.block(y, height), columns.block(x, width), channels.block(c, depth), 1, 0, 0,
+            group_bytes_};
+        if (spec.columns.dilation == 1) slice.segment_columns = slice.columns.size();
         slice.steps = divide_up(slice.run(), kernels_.depth);
-        slice.column_bytes = slice.rows.size() * slice.steps * kernels_.depth * stored_bytes();
+        slice.column_bytes = slice.segments() * slice.steps * kernels_.depth * stored_bytes();
         group_bytes_ = checked_add(
             group_bytes_, checked_multiply(slice.column_bytes, panels_.padded_columns(), "weights"),
             "weights");
@@ -176,17 +178,19 @@ void GemmWeights::pack(const CheckedConvolution& layer) {
 
       const int32_t left_in = zero_points_.empty() ? 0 : zero_points_[output];
       int32_t sum = 0;
-      for (size_t y = slice.rows.begin; y < slice.rows.end;
-           ++y, first += slice.steps * step_bytes) {
-        gather_run<Source>(layer.arrays, slice, output, y,
-                           layer.weight_zero_point(output) - left_in, run.data());
-        scatter(run.data(), slice.steps, operand_bytes, first + lane * operand_bytes, step_bytes);
-        if constexpr (sizeof(Stored) == 1) {
-          if (zero_point != 0) sum = std::accumulate(run.data(), run.data() + slice.run(), sum);
+      for (size_t y = slice.rows.begin; y < slice.rows.end; ++y) {
+        for (size_t x = slice.columns.begin; x < slice.columns.end; x += slice.segment_columns) {
+          gather_run<Source>(layer.arrays, slice, output, y, x,
+                             layer.weight_zero_point(output) - left_in, run.data());
+          scatter(run.data(), slice.steps, operand_bytes, first + lane * operand_bytes, step_bytes);
+          first += slice.steps * step_bytes;
+          if constexpr (sizeof(Stored) == 1) {
+            if (zero_point != 0) sum = std::accumulate(run.data(), run.data() + slice.run(), sum);
+          }
         }
       }
 
-      sum -= left_in * static_cast<int32_t>(slice.rows.size() * slice.run());
+      sum -= left_in * static_cast<int32_t>(slice.segments() * slice.run());
       initial_[index_of(slice) * groups_ * group_outputs_ + output] -= zero_point * sum;
     }
   }
@@ -197,8 +201,8 @@ void GemmWeights::pack_ones() {
   ones_stride_ = slices_[0].column_bytes * kernels_.lanes;
   ones_.resize(slices_.size() * ones_stride_);
   for (const Slice& slice : slices_) {
-    for (size_t y = 0; y < slice.rows.size(); ++y) {
-      int8_t* first = &ones_[index_of(slice) * ones_stride_ + y * slice.steps * step_bytes];
+    for (size_t segment = 0; segment < slice.segments(); ++segment) {
+      int8_t* first = &ones_[index_of(slice) * ones_stride_ + segment * slice.steps * step_bytes];
       for (size_t k = 0; k < slice.run(); ++k) {
         first[k / kernels_.depth * step_bytes + k % kernels_.depth] = 1;
       }
@@ -227,9 +231,11 @@ void GemmWeights::read(size_t group, size_t row, size_t column, size_t channel, 
     return row < s.rows.end && column < s.columns.end && channel < s.channels.end;
   });
   const size_t depth = kernels_.depth;
-  const size_t k =
-      (column - slice.columns.begin) * slice.channels.size() + channel - slice.channels.begin;
-  const size_t step = (row - slice.rows.begin) * slice.steps + k / depth;
+  const size_t x = column - slice.columns.begin;
+  const bool is_dilated = slice.segment_columns == 1;
+  const size_t k = (is_dilated ? 0 : x * slice.channels.size()) + channel - slice.channels.begin;
+  const size_t segment = (row - slice.rows.begin) * slice.row_segments() + (is_dilated ? x : 0);
+  const size_t step = segment * slice.steps + k / depth;
   for (size_t output = outputs.begin; output < outputs.end;) {
     const size_t panel = panels_.containing(output);
     const Range columns = panels_.columns(panel);

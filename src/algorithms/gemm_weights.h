@@ -15,13 +15,17 @@
 
 namespace convlet {
 
-// Some of a filter's taps: nearly always all of them. Each kernel row is one segment of the GEMM.
+// Some of a filter's taps: nearly always all of them. Each kernel row is one segment of the GEMM,
+// or each tap if the columns are dilated.
 struct Slice {
-  size_t run() const { return columns.size() * channels.size(); }
+  size_t run() const { return segment_columns * channels.size(); }
+  size_t row_segments() const { return columns.size() / segment_columns; }
+  size_t segments() const { return rows.size() * row_segments(); }
 
   Range rows;
   Range columns;
   Range channels;
+  size_t segment_columns;
   size_t steps;         // in a segment
   size_t column_bytes;  // of packed weights
   size_t offset;        // within a group's weights
@@ -37,6 +41,8 @@ class GemmWeights {
   const Panels& panels() const { return panels_; }
   std::span<const Slice> slices() const { return slices_; }
   WeightStorage storage() const { return storage_; }
+  // Not if the initial sums count on the padding's zero point meeting every weight.
+  bool can_skip_taps() const { return input_format_.staged_zero_point == 0; }
   size_t bytes() const { return groups_ * group_bytes_; }
   const std::byte* end() const { return packed_.get() + bytes(); }
 

@@ -69,14 +69,14 @@ InputFormat InputFormat::bytes(const Cpu& cpu, const convlet_type& input) {
           .unchanged = shift == 0};
 }
 
-PatchAxis PatchAxis::of(const Window& window, size_t outputs, bool needs_adjacent_taps) {
+PatchAxis PatchAxis::of(const Window& window, size_t outputs) {
   const size_t taps = window.kernel;
   const size_t dilation = taps == 1 ? window.stride : window.dilation;
   const size_t lattice = dilation == 1 ? 1 : std::gcd(window.stride, dilation);
   const size_t output_step = window.stride / lattice;
   const size_t tap_step = dilation / lattice;
   const uint64_t size = uint64_t{outputs - 1} * output_step + uint64_t{taps - 1} * tap_step + 1;
-  if (size <= outputs * taps && (tap_step == 1 || !needs_adjacent_taps)) {
+  if (size <= outputs * taps) {
     return {static_cast<size_t>(size), output_step, tap_step, 1, static_cast<int64_t>(lattice), 0};
   }
   return {outputs * taps,

@@ -33,7 +33,7 @@ struct InputFormat {
 // Which input positions a patch holds along one axis: either every one that a window reaches, once,
 // or each output's taps in turn, whichever is fewer.
 struct PatchAxis {
-  static PatchAxis of(const Window& window, size_t outputs, bool needs_adjacent_taps = false);
+  static PatchAxis of(const Window& window, size_t outputs);
   static PatchAxis consecutive(size_t size) { return {size, 1, 1, 1, 1, 0}; }
 
   size_t size;

@@ -17,6 +17,8 @@ constexpr double kMaxGain = 0x1p24;
 // Non-zero pixels of one tile may differ by 2^10, as the difference of their bits.
 constexpr int32_t kMaxMagnitudeSpan = 10 << 23;
 
+constexpr Segment kWholeRow{0, 0};
+
 // An odd number of cache lines, so that the planes spread over the cache's sets.
 size_t plane_stride(size_t bytes) { return round_up(bytes, kCacheLineBytes) | kCacheLineBytes; }
 
@@ -171,8 +173,9 @@ class TransformPlan::Worker {
     call.input_offsets = factor_offsets_;
     call.output_offsets = product_offsets_;
     call.rows = tiles;
-    call.segments = 1;
-    call.steps = weights_.steps();
+    call.segments = &kWholeRow;
+    call.segment_count = 1;
+    call.steps = call.panel_steps = weights_.steps();
     for (size_t panel = chunk.begin; panel < chunk.end; ++panel) {
       const size_t bytes = weights_.plane_bytes(panel);
       call.columns = panels.width(panel);
@@ -264,7 +267,7 @@ TransformPlan::TransformPlan(const Problem& problem,
       weights_(std::move(weights)),
       tiling_(weights_->tiling()),
       epilogue_(epilogue),
-      direct_(spec_, direct_weights, epilogue, problem.cpu, geometry_),
+      direct_(spec_, direct_weights, epilogue, problem.cpu, geometry_, true),
       transforms_(best_kernels<TransformKernels>(problem.cpu)),
       format_(
           (spec_.quantized() ? InputFormat::words : InputFormat::floats)(problem.cpu, spec_.input)),

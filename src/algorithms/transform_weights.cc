@@ -6,8 +6,6 @@
 namespace convlet {
 namespace {
 
-constexpr size_t kMaxWidth = kMaxPanelVectors * 16;
-
 // result = the sum over `taps` rows, `stride` apart, of each times its factor in `plane`.
 template <class Value>
 void combine(const WeightTransform& transform, size_t plane, size_t taps, const Value* rows,
@@ -30,8 +28,8 @@ class TapTransformer {
         integers_(integers),
         down_(tiling.rows, integers),
         across_(tiling.columns, integers),
-        taps_(tiling.rows.taps * tiling.columns.taps * kMaxWidth, allocator),
-        half_done_(tiling.columns.taps * kMaxWidth, allocator) {}
+        taps_(tiling.rows.taps * tiling.columns.taps * kMaxPanelWidth, allocator),
+        half_done_(tiling.columns.taps * kMaxPanelWidth, allocator) {}
 
   // Zeroes the taps, which are [row][column][width].
   float* start(size_t width) {
@@ -46,7 +44,7 @@ class TapTransformer {
     for (size_t y = 0; y < tiling_.rows.planes(); ++y) {
       combine(down_, y, tiling_.rows.taps, taps_.data(), row_size, row_size, half_done_.data());
       for (size_t x = 0; x < tiling_.columns.planes(); ++x, plane += plane_bytes) {
-        double values[kMaxWidth];
+        double values[kMaxPanelWidth];
         combine(across_, x, tiling_.columns.taps, half_done_.data(), width_, width_, values);
         if (integers_) {
           auto* words = reinterpret_cast<int16_t*>(plane) + first;

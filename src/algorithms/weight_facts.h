@@ -4,9 +4,12 @@
 
 namespace convlet {
 
-// What decides whether a transform is safe for a layer. Each is the worst over its filters.
+class GemmWeights;
+
+// What decides whether a transform is safe for a layer. Each is the worst over its filters, and
+// the defaults are the best case.
 struct WeightFacts {
-  static WeightFacts of(const CheckedConvolution& layer);
+  static WeightFacts of(const ConvolutionSpec& spec, const GemmWeights& weights);
 
   double largest = 0;  // magnitude of one weight
   // Of a sum of products: for any quantized input, or for floats up to 1. Infinite unless every

@@ -49,16 +49,23 @@ using StageKernel = void (*)(const StageCall&);
 enum class WeightStorage { kNative, kHalf, kByte };
 inline constexpr size_t kWeightStorageCount = 3;
 
-// A row is `segments` runs, `segment_stride` apart, of `steps * depth` inputs. A panel is
-// [segments * steps][vectors * lanes][depth] weights.
+// A run of adjacent inputs in each row, and the panel's step at which its weights start.
+struct Segment {
+  size_t input_offset;
+  size_t first_step;
+};
+
+// A row is segments of `steps * depth` inputs. A panel is [panel_steps][vectors * lanes][depth]
+// weights.
 struct GemmCall {
   const std::byte* input;
   const size_t* input_offsets;  // one for each row
   size_t rows;
-  size_t segments;
-  size_t segment_stride;
+  const Segment* segments;
+  size_t segment_count;
   size_t steps;
   const std::byte* weights;
+  size_t panel_steps;
   const void* initial;  // the sums' first values by column, or NULL for zero
   // By column, for float products of byte weights, and with `row_sums`.
   const float* weight_scales;
@@ -79,6 +86,8 @@ using GemmKernel = void (*)(const GemmCall&);
 using ExpandKernel = void (*)(const GemmCall&, std::byte* panel);
 
 inline constexpr size_t kMaxPanelVectors = 5;
+
+inline constexpr size_t kMaxPanelWidth = 80;
 
 struct GemmKernels {
   Target target;

@@ -23,7 +23,7 @@ template <class P, class Stored>
 void expand_panel(const GemmCall& call, std::byte* panel) {
   const GemmCall local = call;
   const std::byte* stored = call.weights;
-  for (size_t step = local.segments * local.steps; step != 0; --step) {
+  for (size_t step = local.panel_steps; step != 0; --step) {
     for (size_t column = 0; column < local.columns; column += kLanes) {
       store(panel, load_weights<P, Stored>(stored, local, column));
       stored += kLanes * P::kDepth * sizeof(Stored);
@@ -114,7 +114,7 @@ struct GemmTile {
   // Computes the tiles from `row` to `end`.
   static void run(const GemmCall& call, size_t row, size_t end, const std::byte* upcoming,
                   size_t prefetch_step) {
-    const size_t panel_bytes = call.segments * call.steps * kStepBytes;
+    const size_t panel_bytes = call.panel_steps * kStepBytes;
     const size_t run_bytes = call.steps * kOperandBytes;
     for (; row < end; row += kRows) {
       GemmTile tile;
@@ -122,11 +122,12 @@ struct GemmTile {
       const std::byte* inputs[kRows];
       CONVLET_UNROLL
       for (size_t r = 0; r < kRows; ++r) inputs[r] = call.input + call.input_offsets[row + r];
-      const std::byte* weights = call.weights;
-      size_t segment = 0;
-      for (size_t left = call.segments; left != 0; --left, segment += call.segment_stride) {
-        size_t offset = segment;
-        for (const size_t last = segment + run_bytes - kOperandBytes; offset < last;
+      const Segment* segment = call.segments;
+      for (const Segment* const segments_end = segment + call.segment_count;
+           segment != segments_end; ++segment) {
+        const std::byte* weights = call.weights + segment->first_step * kStepBytes;
+        size_t offset = segment->input_offset;
+        for (const size_t last = offset + run_bytes - kOperandBytes; offset < last;
              offset += 2 * kOperandBytes, weights += 2 * kStepBytes) {
           tile.step(call, inputs, offset, weights, panel_bytes);
           tile.step(call, inputs, offset + kOperandBytes, weights + kStepBytes, panel_bytes);
@@ -173,7 +174,7 @@ void gemm_panel(const GemmCall& call) {
   const uint32_t tiles = (rows + kMaxRows - 1) / kMaxRows;
   const uint32_t height = rows / tiles;
   const uint32_t taller = rows % tiles;
-  const auto prefetches = static_cast<uint32_t>(call.segments * (call.steps / 2) *
+  const auto prefetches = static_cast<uint32_t>(call.segment_count * (call.steps / 2) *
                                                 GemmTile<P, 1, kVectors>::kPrefetches);
   const size_t even_step =
       static_cast<uint32_t>(call.upcoming_bytes) / (tiles * prefetches + 1) + 1;
@@ -193,6 +194,7 @@ void gemm_one_row(const GemmCall& call) {
 // `Narrow` are the further types that weights may be stored in.
 template <class P, class... Narrow>
 constexpr GemmKernels gemm_kernels(float vectors_per_cycle) {
+  static_assert((kPanelVectors + 1) * kLanes <= kMaxPanelWidth);
   GemmKernels table{};
   table.target = kTarget;
   table.lanes = kLanes;

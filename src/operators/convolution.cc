@@ -1,5 +1,6 @@
 #include "operators/convolution.h"
 
+#include <atomic>
 #include <cmath>
 #include <mutex>
 #include <optional>
@@ -32,7 +33,7 @@ struct Convolution::Shared {
       return;
     }
     gemm.emplace(context, layer, epilogue);
-    if (obstacle_to_transforms(spec) == nullptr) facts = WeightFacts::of(layer);
+
     // Whether some tiling serves does not depend on the shape.
     if (is_forced(spec) && !tiling_for({spec, {}, context.cpu})) {
       refuse_algorithm(spec,
@@ -40,10 +41,21 @@ struct Convolution::Shared {
     }
   }
 
-  std::optional<Tiling> tiling_for(const Problem& problem) const {
-    if (!facts) return {};
-    return choose_tiling(problem, TransformWeights::kernels_for(problem.cpu, spec), *facts,
-                         is_forced(spec) ? HUGE_VAL : direct_cycles(problem, gemm->kernels()));
+  // These take a pass over the weights, which most layers never need.
+  const WeightFacts& facts() {
+    const std::lock_guard lock(mutex_);
+    if (!facts_) facts_ = WeightFacts::of(spec, *gemm);
+    return *facts_;
+  }
+
+  std::optional<Tiling> tiling_for(const Problem& problem) {
+    if (!gemm || obstacle_to_transforms(spec) != nullptr) return {};
+    const GemmKernels& kernels = TransformWeights::kernels_for(problem.cpu, spec);
+    const double direct =
+        is_forced(spec) ? HUGE_VAL : direct_cycles(problem, gemm->kernels(), gemm->can_skip_taps());
+    if (!could_gain_ && !choose_tiling(problem, kernels, {}, direct)) return {};
+    could_gain_ = true;
+    return choose_tiling(problem, kernels, facts(), direct);
   }
 
   // Lasts as long as some clone's plan uses it.
@@ -65,10 +77,12 @@ struct Convolution::Shared {
   // One of these two.
   std::optional<DepthwiseWeights> depthwise;
   std::optional<GemmWeights> gemm;
-  std::optional<WeightFacts> facts;  // if a transform may apply
 
  private:
+  std::atomic<bool> could_gain_ =
+      false;  // from a transform, at some shape, with the best of weights
   std::mutex mutex_;
+  std::optional<WeightFacts> facts_;
   Vector<std::weak_ptr<const TransformWeights>> transformed_;
 };
 
@@ -97,12 +111,15 @@ void Convolution::plan() {
   const Problem problem{layer.spec, geometry, cpu};
   if (const auto tiling = layer.tiling_for(problem)) {
     plan_ = make_owned<TransformPlan>(allocator, problem, layer.transformed(context(), *tiling),
-                                      *layer.facts, *layer.gemm, layer.epilogue);
+                                      layer.facts(), *layer.gemm, layer.epilogue);
   } else if (layer.depthwise) {
     plan_ = make_owned<DepthwisePlan>(allocator, layer.spec, *layer.depthwise, layer.epilogue, cpu,
                                       geometry);
   } else {
-    plan_ = make_owned<GemmPlan>(allocator, layer.spec, *layer.gemm, layer.epilogue, cpu, geometry);
+    const bool is_finite = layer.spec.quantized() || (GemmPlan::has_idle_taps(geometry) &&
+                                                      std::isfinite(layer.facts().sum_bound));
+    plan_ = make_owned<GemmPlan>(allocator, layer.spec, *layer.gemm, layer.epilogue, cpu, geometry,
+                                 is_finite);
   }
   set_kernel_name("%s/%s", dtype_name(layer.spec.input.dtype), plan_->name());
 }

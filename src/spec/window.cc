@@ -25,6 +25,16 @@ Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_
           pad(pad_before, names.before), pad(pad_after, names.after)};
 }
 
+Range Axis::live_taps() const {
+  const auto step = static_cast<int64_t>(dilation);
+  const auto last_tap = static_cast<int64_t>(kernel) - 1;
+  const int64_t before = -position(std::max<size_t>(output, 1) - 1);
+  const int64_t first = std::clamp<int64_t>((before + step - 1) / step, 0, last_tap);
+  const int64_t last =
+      std::clamp((pad_before + static_cast<int64_t>(input) - 1) / step, first, last_tap);
+  return {static_cast<size_t>(first), static_cast<size_t>(last) + 1};
+}
+
 Axis place_window(const Window& window, convlet_padding padding, size_t input,
                   const AxisNames& names) {
   Axis axis{window, input, 0};

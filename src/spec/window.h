@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/sizes.h"
 #include "convlet.h"
 
 namespace convlet {
@@ -43,6 +44,9 @@ Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_
 
 // A window placed on an input, with SAME padding worked out.
 struct Axis : Window {
+  // From the first tap that reaches the input to the last; at least one.
+  Range live_taps() const;
+
   size_t input = 0;
   size_t output = 0;
 };
