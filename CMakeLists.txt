@@ -10,6 +10,7 @@ option(BUILD_SHARED_LIBS "Build a shared library" OFF)
 option(CONVLET_BUILD_TESTS "Build the tests" OFF)
 option(CONVLET_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(CONVLET_BUILD_EXAMPLES "Build the examples" OFF)
+option(CONVLET_OPENCL "Build the OpenCL library too" OFF)
 option(CONVLET_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -96,7 +96,8 @@ void time_runs(benchmark::State& state, convlet_operator* op, const Dtype& dtype
   for ([[maybe_unused]] auto iteration : state) run();
 }
 
-void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+benchmark::internal::Benchmark* register_benchmark(
+    const std::string& name, const std::function<void(benchmark::State&)>& body) {
   const auto guarded = [body](benchmark::State& state) {
     try {
       body(state);
@@ -105,7 +106,11 @@ void add_benchmark(const std::string& name, const std::function<void(benchmark::
       state.SkipWithError(error.what());
     }
   };
-  benchmark::RegisterBenchmark(name.c_str(), guarded)->UseRealTime()->Unit(benchmark::kMicrosecond);
+  return benchmark::RegisterBenchmark(name.c_str(), guarded)->Unit(benchmark::kMicrosecond);
+}
+
+void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  register_benchmark(name, body)->UseRealTime();
 }
 
 void add_threaded_benchmarks(const std::string& name,

@@ -59,6 +59,10 @@ void time_runs(benchmark::State& state, convlet_operator* op, const Dtype& dtype
                const std::vector<convlet_shape>& shapes, size_t threads);
 
 // An exception from `body` becomes the row's error.
+benchmark::internal::Benchmark* register_benchmark(
+    const std::string& name, const std::function<void(benchmark::State&)>& body);
+
+// The same, timed by the wall clock.
 void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body);
 
 // Adds NAME/threads:1 and NAME/threads:2.

@@ -14,6 +14,19 @@ std::string Layer::name() const {
   return text.str();
 }
 
+convlet_convolution_desc Layer::desc(const convlet_type& type) const {
+  convlet_convolution_desc d;
+  convlet_init_convolution_desc(&d, sizeof d);
+  d.input = d.output = d.weight_type = type;
+  d.input_channels = input_channels;
+  d.output_channels = output_channels;
+  d.groups = groups;
+  d.kernel_height = d.kernel_width = kernel;
+  d.stride_height = d.stride_width = stride;
+  d.padding = CONVLET_PADDING_SAME;
+  return d;
+}
+
 std::vector<Layer> read_layers() {
   std::ifstream file(CONVLET_LAYERS_FILE);
   if (!file) throw std::runtime_error("cannot read " CONVLET_LAYERS_FILE);

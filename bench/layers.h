@@ -1,5 +1,7 @@
 #pragma once
 
+#include <convlet.h>
+
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -20,6 +22,8 @@ struct Layer {
 
   // As scripts/compare prints it: "resnet18/3x3/56x56x64-64-k3s1".
   [[nodiscard]] std::string name() const;
+  // With `type` for all three tensors, and no weights.
+  [[nodiscard]] convlet_convolution_desc desc(const convlet_type& type) const;
   [[nodiscard]] size_t taps() const { return kernel * kernel * input_channels / groups; }
   [[nodiscard]] size_t output_size() const { return (size + stride - 1) / stride; }
 };

@@ -20,14 +20,7 @@ class Convolution {
         // Keeps most quantized outputs from saturating.
         scales_(layer.output_channels, 1 / (32 * std::sqrt(static_cast<float>(layer.taps())))),
         shape_{4, {1, layer.size, layer.size, layer.input_channels}} {
-    convlet_init_convolution_desc(&desc_, sizeof desc_);
-    desc_.input = desc_.output = desc_.weight_type = dtype.type(1);
-    desc_.input_channels = layer.input_channels;
-    desc_.output_channels = layer.output_channels;
-    desc_.groups = layer.groups;
-    desc_.kernel_height = desc_.kernel_width = layer.kernel;
-    desc_.stride_height = desc_.stride_width = layer.stride;
-    desc_.padding = CONVLET_PADDING_SAME;
+    desc_ = layer.desc(dtype.type(1));
     desc_.weights = weights_.data();
     desc_.bias = bias_.data();
     if (dtype.is_quantized()) {

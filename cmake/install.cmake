@@ -38,3 +38,13 @@ list(TRANSFORM pc_libraries PREPEND -l REGEX "^[^-/]")
 list(JOIN pc_libraries " " pc_libraries)
 configure_file(cmake/convlet.pc.in package/convlet.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/convlet.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(CONVLET_OPENCL)
+  install(FILES include/convlet_opencl.h TYPE INCLUDE)
+  install(TARGETS convlet_opencl EXPORT convlet_opencl)
+  install(EXPORT convlet_opencl NAMESPACE convlet:: FILE convlet-opencl-targets.cmake
+          DESTINATION ${package_folder})
+  configure_file(cmake/convlet_opencl.pc.in package/convlet_opencl.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/convlet_opencl.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

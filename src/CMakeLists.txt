@@ -2,21 +2,25 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+function(convlet_public_library name)
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+    # Hidden visibility alone still exports the standard library's templates.
+    target_link_options(${name} PRIVATE
+      LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map LINKER:--gc-sections)
+  endif()
+endfunction()
+
 add_library(convlet)
 add_library(convlet::convlet ALIAS convlet)
-set_target_properties(convlet PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+convlet_public_library(convlet)
 target_include_directories(convlet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(convlet PRIVATE
   $<BUILD_INTERFACE:cpuinfo::cpuinfo> $<BUILD_INTERFACE:pthreadpool::pthreadpool>)
-if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
-  # Hidden visibility alone still exports the standard library's templates.
-  target_link_options(convlet PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:--gc-sections)
-endif()
 
 # What it takes to compile against the library's own headers.
 add_library(convlet_headers INTERFACE)
@@ -31,12 +35,16 @@ target_link_libraries(convlet_headers INTERFACE
 add_library(convlet_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(convlet_internal PUBLIC convlet_headers)
 
-function(convlet_object_library name)
-  add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PRIVATE convlet_headers)
+function(convlet_library_options name)
   target_compile_options(${name} PRIVATE
     -fno-rtti -fno-math-errno -ftree-vectorize -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
   target_compile_definitions(${name} PRIVATE $<$<BOOL:${BUILD_SHARED_LIBS}>:CONVLET_BUILDING_SHARED>)
+endfunction()
+
+function(convlet_object_library name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE convlet_headers)
+  convlet_library_options(${name})
   target_sources(convlet PRIVATE $<TARGET_OBJECTS:${name}>)
   target_sources(convlet_internal PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
@@ -116,3 +124,7 @@ convlet_kernel_family(byte_map ${base_targets} avx512vbmi)
 
 get_property(built_targets GLOBAL PROPERTY convlet_built_targets)
 file(CONFIGURE OUTPUT built_targets.h CONTENT "#pragma once\n${built_targets}")
+
+if(CONVLET_OPENCL)
+  add_subdirectory(opencl)
+endif()

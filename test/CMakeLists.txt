@@ -79,3 +79,7 @@ convlet_add_test(binary binary/arithmetic_test.cc binary/binary_case.cc binary/i
 convlet_add_test(operators operators/concatenate_test.cc operators/pooling_test.cc
   operators/resize_test.cc operators/softmax_test.cc operators/transpose_test.cc
   operators/unary_test.cc)
+
+if(CONVLET_OPENCL)
+  add_subdirectory(opencl)
+endif()

@@ -33,12 +33,7 @@ convlet_status convlet_setup(convlet_operator* op, const convlet_shape* inputs,
 }
 
 convlet_status convlet_output_shape(const convlet_operator* op, size_t index, convlet_shape* out) {
-  return enter([&] {
-    const auto outputs = ready(op).outputs();
-    CONVLET_REQUIRE(index < outputs.size(), "index is %zu; expected less than %zu", index,
-                    outputs.size());
-    required(out, "out") = outputs[index].shape;
-  });
+  return enter([&] { required(out, "out") = required(op, "op").output_shape(index); });
 }
 
 convlet_status convlet_workspace_bytes(const convlet_operator* op, size_t threads, size_t* out) {

@@ -62,6 +62,20 @@ void Signature::require_setup() const {
   if (!ready_) fail(CONVLET_INVALID_STATE, "the operator has had no successful setup");
 }
 
+const Shape& Signature::output_shape(size_t index) const {
+  require_setup();
+  CONVLET_REQUIRE(index < outputs_.size(), "index is %zu; expected less than %zu", index,
+                  outputs_.size());
+  return outputs_[index].shape;
+}
+
+void Signature::check_counts(size_t input_count, size_t output_count) const {
+  CONVLET_REQUIRE(input_count == inputs_.size(), "input_count is %zu; expected %zu", input_count,
+                  inputs_.size());
+  CONVLET_REQUIRE(output_count == outputs_.size(), "output_count is %zu; expected %zu",
+                  output_count, outputs_.size());
+}
+
 inline bool Signature::are_dense_and_apart(std::span<const convlet_input> inputs,
                                            const convlet_output& output,
                                            std::span<const std::byte> workspace) const {
@@ -88,10 +102,7 @@ inline bool Signature::are_dense_and_apart(std::span<const convlet_input> inputs
 void Signature::check_buffers(std::span<const convlet_input> inputs,
                               std::span<const convlet_output> outputs,
                               std::span<const std::byte> workspace) const {
-  CONVLET_REQUIRE(inputs.size() == inputs_.size(), "input_count is %zu; expected %zu",
-                  inputs.size(), inputs_.size());
-  CONVLET_REQUIRE(outputs.size() == outputs_.size(), "output_count is %zu; expected %zu",
-                  outputs.size(), outputs_.size());
+  check_counts(inputs.size(), outputs.size());
   if (outputs.size() == 1 && are_dense_and_apart(inputs, outputs[0], workspace)) return;
   for (size_t i = 0; i < inputs.size(); ++i) {
     check_buffer(inputs[i], input_layout(i, inputs[i].strides), inputs_[i].type.dtype,

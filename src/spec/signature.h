@@ -31,6 +31,10 @@ class Signature {
   void forget_setup() { ready_ = false; }
   void require_setup() const;
 
+  // Fails without a setup, or if there is no such output.
+  const Shape& output_shape(size_t index) const;
+
+  void check_counts(size_t input_count, size_t output_count) const;
   // Fails unless the buffers suit the shapes and overlap only as allowed.
   void check_buffers(std::span<const convlet_input> inputs, std::span<const convlet_output> outputs,
                      std::span<const std::byte> workspace) const;

@@ -18,6 +18,23 @@ convlet_dtype random_partner(Random& random, convlet_dtype dtype) {
 
 }  // namespace
 
+Dims random_dims(Random& random, size_t most_elements) {
+  Dims dims(random.size(0, CONVLET_MAX_RANK));
+  for (size_t& dim : dims) {
+    dim = random.size(1, std::min(most_elements, random.pick<size_t>({2, 5, 70, 9000})));
+    most_elements /= dim;
+  }
+  if (random.one_in(2)) std::reverse(dims.begin(), dims.end());
+  return dims;
+}
+
+Dims shrunk(Random& random, Dims dims) {
+  if (random.one_in(3)) return dims;
+  for (size_t& dim : dims) dim = random.one_in(3) ? 1 : dim;
+  if (random.one_in(3)) dims.erase(dims.begin(), dims.begin() + random.size(0, dims.size()));
+  return dims;
+}
+
 BinaryCase::BinaryCase(BinaryOperation operation, const convlet_type& type) : operation(operation) {
   desc.a = desc.b = desc.output = type;
 }

@@ -16,6 +16,11 @@ inline constexpr convlet_dtype kDtypes[] = {CONVLET_F32, CONVLET_F16,  CONVLET_Q
                                             CONVLET_QS8, CONVLET_QS16, CONVLET_U8,
                                             CONVLET_S8,  CONVLET_S16,  CONVLET_S32};
 
+// Of any rank.
+Dims random_dims(Random& random, size_t most_elements);
+// Dims that broadcast to `dims`.
+Dims shrunk(Random& random, Dims dims);
+
 struct BinaryCase {
   // With default options, and `type` for all three tensors.
   BinaryCase(BinaryOperation operation, const convlet_type& type);

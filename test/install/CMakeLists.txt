@@ -6,7 +6,7 @@ if(CONVLET_CHECKOUT)
   add_subdirectory("${CONVLET_CHECKOUT}" convlet)
 else()
   find_package(convlet "${CONVLET_VERSION}" REQUIRED)
-  find_package(convlet REQUIRED) # a second time, as two parts of one project would
+  find_package(convlet REQUIRED opencl) # a second time, as two parts of one project would
 endif()
 if(TARGET cpuinfo::cpuinfo)
   message(FATAL_ERROR "cpuinfo::cpuinfo leaked from Convlet, so find_package(cpuinfo) would fail")
@@ -17,3 +17,6 @@ target_link_libraries(consumer PRIVATE convlet::convlet)
 
 add_library(consumer_plugin MODULE consumer.c) # needs position-independent code
 target_link_libraries(consumer_plugin PRIVATE convlet::convlet)
+
+add_executable(opencl_consumer opencl_consumer.c)
+target_link_libraries(opencl_consumer PRIVATE convlet::opencl)
