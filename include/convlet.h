@@ -133,7 +133,8 @@ CONVLET_API void convlet_destroy_context(convlet_context* context);
 /* ---- Threads ---- */
 
 /* The caller's threads. `parallel_for` runs `task(arg, index)` once for each index below `count`,
- * in any order and perhaps serially, and returns when all are done. Convlet never nests it. */
+ * in any order and perhaps serially, and returns when all are done. Convlet never nests it. A graph
+ * that has used the threads ends its run with a `count` of 0: their cue to stop spinning. */
 typedef struct {
   void (*parallel_for)(void* pool, void (*task)(void* arg, size_t index), void* arg, size_t count);
   void* pool;

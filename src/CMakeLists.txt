@@ -57,13 +57,16 @@ convlet_object_library(convlet_spec
   spec/binary.cc
   spec/concatenate.cc
   spec/convolution.cc
+  spec/fully_connected.cc
   spec/pooling.cc
   spec/quantization.cc
-  spec/signature.cc
+  spec/reshape.cc
   spec/resize.cc
+  spec/signature.cc
   spec/softmax.cc
   spec/tensor.cc
   spec/transpose.cc
+  spec/transposed_convolution.cc
   spec/types.cc
   spec/unary.cc
   spec/window.cc
@@ -71,17 +74,17 @@ convlet_object_library(convlet_spec
 
 convlet_object_library(convlet_operators
   algorithms/broadcast.cc
-  algorithms/staged_input.cc
+  algorithms/cost_model.cc
   algorithms/depthwise_plan.cc
   algorithms/depthwise_sweep.cc
   algorithms/depthwise_weights.cc
   algorithms/epilogue.cc
   algorithms/gemm_plan.cc
   algorithms/gemm_weights.cc
+  algorithms/image_rows.cc
   algorithms/patch.cc
   algorithms/plan.cc
-  algorithms/cost_model.cc
-  algorithms/image_rows.cc
+  algorithms/staged_input.cc
   algorithms/strided_loop.cc
   algorithms/tiling.cc
   algorithms/transform_plan.cc
@@ -91,20 +94,33 @@ convlet_object_library(convlet_operators
   api/concatenate.cc
   api/context.cc
   api/convolution.cc
+  api/fully_connected.cc
+  api/graph.cc
   api/operator.cc
   api/pooling.cc
   api/pthreadpool.cc
+  api/reshape.cc
   api/resize.cc
   api/softmax.cc
   api/transpose.cc
+  api/transposed_convolution.cc
   api/unary.cc
+  graph/chain.cc
+  graph/follower.cc
+  graph/graph.cc
+  graph/memory_plan.cc
+  graph/schedule.cc
+  graph/wiring.cc
   operators/binary.cc
-  operators/convolution.cc
   operators/concatenate.cc
+  operators/convolution.cc
+  operators/fully_connected.cc
   operators/pooling.cc
+  operators/reshape.cc
   operators/resize.cc
   operators/softmax.cc
   operators/transpose.cc
+  operators/transposed_convolution.cc
   operators/unary.cc
 )
 

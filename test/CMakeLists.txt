@@ -23,13 +23,16 @@ add_library(convlet_test_support STATIC
   support/convolution_checks.cc
   support/convolution_layer.cc
   support/counting_allocator.cc
+  support/derived_layers.cc
   support/dtypes.cc
   support/environment.cc
   support/executors.cc
   support/expectation.cc
   support/guarded_buffer.cc
   support/main.cc
+  support/network.cc
   support/random.cc
+  support/random_network.cc
   support/tensor.cc
 )
 target_include_directories(convlet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -83,3 +86,6 @@ convlet_add_test(operators operators/concatenate_test.cc operators/pooling_test.
 if(CONVLET_OPENCL)
   add_subdirectory(opencl)
 endif()
+convlet_add_test(derived convolution/derived_test.cc)
+convlet_add_test(graph graph/fusion_test.cc graph/graph_test.cc graph/refusals_test.cc
+  graph/reshape_test.cc)

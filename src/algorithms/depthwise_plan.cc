@@ -196,6 +196,9 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
     Lattice{{1, rows, columns}, {0, block.output.row_stride, block.output.pixel_stride}}.write(
         output_offsets);
   }
+  // Pairs of rows may go one past the windows, which a strip of the input does not hold.
+  ConvolutionGeometry reached = geometry_;
+  reached.rows.input = geometry_.rows.inputs_of(block.rows).end;
   Patch patch = patch_for(rows, columns);
   for (size_t vector = vectors.begin; vector < vectors.end; vector += chunk_vectors_) {
     const Range chunk = vectors.block(vector, chunk_vectors_);
@@ -205,7 +208,7 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
     patch.pixel_bytes =
         (is_folded || weights_.spreads() ? inputs.size() : lanes) * kernels_.operand_bytes;
     std::byte* operands = block.scratch + patch_;
-    stage_patch(patch, weights_.input_format(), geometry_, block.input,
+    stage_patch(patch, weights_.input_format(), reached, block.input,
                 {block.image, geometry_.rows.position(block.rows.begin),
                  geometry_.columns.position(block.columns.begin), inputs},
                 operands);

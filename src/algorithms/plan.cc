@@ -29,14 +29,15 @@ Plan::Plan(const ConvolutionGeometry& geometry, size_t cell_height, size_t cell_
       cell_rows_(divide_up(geometry.rows.output, cell_height)),
       cell_columns_(divide_up(geometry.columns.output, cell_width)) {}
 
-Partition Plan::partition(size_t threads) const {
+Partition Plan::partition(size_t threads, size_t least_pieces) const {
   const size_t cells = whole().cells.size();
   Partition result{cells, 1, 1, channel_blocks_, 1};
-  if (threads == 1) return result;
+  if (threads == 1 && least_pieces == 1) return result;
 
-  const auto pieces = static_cast<size_t>(
+  const auto stolen = static_cast<size_t>(
       std::clamp<double>(workload_.nanoseconds / kPieceNanoseconds / static_cast<double>(threads),
                          1, kMaxPiecesPerThread));
+  const size_t pieces = threads == 1 ? least_pieces : std::max(stolen, least_pieces);
   if (splits_channels_first_) {
     result.channel_parts = std::min(threads, channel_blocks_);
     result.cell_parts = std::min(threads / result.channel_parts, cells);

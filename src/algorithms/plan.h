@@ -105,7 +105,8 @@ class Plan {
   Region whole() const {
     return {{0, geometry_.images * cell_rows_ * cell_columns_}, {0, channel_blocks_}};
   }
-  Partition partition(size_t threads) const;
+  // Each thread gets `least_pieces` regions or more, as far as they stay efficient.
+  Partition partition(size_t threads, size_t least_pieces = 1) const;
   // The output pixels of some cells, as at most five boxes.
   void for_each_box(Range cells, FunctionRef<void(const Box&)> visit) const;
 

@@ -2,10 +2,19 @@
 
 #include "convlet.h"
 
+namespace {
+
+void parallel_for(void* threads, void (*task)(void*, size_t), void* arg, size_t count) {
+  auto* pool = static_cast<pthreadpool*>(threads);
+  if (count != 0) return pthreadpool_parallelize_1d(pool, task, arg, count, 0);
+  // An idle worker spins for tens of milliseconds unless its last job told it to sleep, and a job
+  // of one item never reaches it.
+  pthreadpool_parallelize_1d(
+      pool, [](void*, size_t) {}, nullptr, 2, PTHREADPOOL_FLAG_YIELD_WORKERS);
+}
+
+}  // namespace
+
 convlet_executor convlet_pthreadpool_executor(pthreadpool* pool) {
-  const auto parallel_for = [](void* threads, void (*task)(void*, size_t), void* arg,
-                               size_t count) {
-    pthreadpool_parallelize_1d(static_cast<pthreadpool*>(threads), task, arg, count, 0);
-  };
   return {parallel_for, pool, pthreadpool_get_threads_count(pool)};
 }

@@ -25,6 +25,7 @@ class BinaryOperator final : public Operator {
   void run(const convlet_input* inputs, const convlet_output* outputs,
            const Resources& resources) const override;
   bool works_in_place() const override { return true; }
+  const BinaryOperator* as_binary() const override { return this; }
 
  private:
   void plan() override;

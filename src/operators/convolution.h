@@ -25,6 +25,7 @@ class Convolution final : public Operator {
   size_t workspace_bytes(size_t threads) const override;
   void run(const convlet_input* inputs, const convlet_output* outputs,
            const Resources& resources) const override;
+  const Convolution* as_convolution() const override { return this; }
 
  private:
   struct Shared;

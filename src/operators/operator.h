@@ -11,6 +11,8 @@
 #include "spec/signature.h"
 
 namespace convlet {
+class BinaryOperator;
+class Convolution;
 class UnaryFunction;
 }  // namespace convlet
 
@@ -26,8 +28,12 @@ struct convlet_operator : convlet::Signature {
   // in FloatMode::kIeee.
   virtual void run(const convlet_input* inputs, const convlet_output* outputs,
                    const convlet::Resources& resources) const = 0;
-  // A unary operator's function, which a graph may apply to pieces of a tensor; else null.
+
+  // What a graph needs to fuse an operator or to spare its work. Null for other kinds.
+  virtual const convlet::Convolution* as_convolution() const { return nullptr; }
+  virtual const convlet::BinaryOperator* as_binary() const { return nullptr; }
   virtual const convlet::UnaryFunction* unary_function() const { return nullptr; }
+  virtual bool is_reshape() const { return false; }
 
  protected:
   convlet_operator(const convlet::Context& context, std::span<const convlet_type> input_types,

@@ -150,11 +150,15 @@ CheckedConvolution check_convolution(const convlet_convolution_desc* given, bool
   return {spec, arrays};
 }
 
-ConvolutionGeometry place_convolution(const ConvolutionSpec& spec, const Shape& input) {
+void check_image(const ConvolutionSpec& spec, const Shape& input) {
   check_nhwc(input);
   CONVLET_REQUIRE(input.dims[3] == spec.input_channels(),
                   "inputs[0].dims[3] is %zu; expected input_channels, %zu", input.dims[3],
                   spec.input_channels());
+}
+
+ConvolutionGeometry place_convolution(const ConvolutionSpec& spec, const Shape& input) {
+  check_image(spec, input);
   return {input.dims[0], place_window(spec.rows, spec.padding, input.dims[1], kHeightNames),
           place_window(spec.columns, spec.padding, input.dims[2], kWidthNames)};
 }

@@ -77,6 +77,9 @@ struct ConvolutionGeometry {
   }
 };
 
+// Checks the rank and the channels.
+void check_image(const ConvolutionSpec& spec, const Shape& input);
+
 // For an input that passed check_shape.
 ConvolutionGeometry place_convolution(const ConvolutionSpec& spec, const Shape& input);
 

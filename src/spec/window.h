@@ -1,6 +1,7 @@
 // A window that slides along one axis of an image.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -24,6 +25,7 @@ struct Window {
   size_t stride = 1;
   size_t dilation = 1;
   // Positions are 64 bits everywhere: SAME padding under a wide dilation can pass 2^32.
+  // Negative padding, which a transposed convolution's phases have, crops the input.
   int64_t pad_before = 0;
   int64_t pad_after = 0;
 
@@ -46,6 +48,13 @@ Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_
 struct Axis : Window {
   // From the first tap that reaches the input to the last; at least one.
   Range live_taps() const;
+  // From the first to the last input that some outputs read.
+  Range inputs_of(Range outputs) const {
+    const auto within = [&](int64_t index) {
+      return static_cast<size_t>(std::clamp<int64_t>(index, 0, static_cast<int64_t>(input)));
+    };
+    return {within(position(outputs.begin)), within(position(outputs.end - 1, kernel - 1) + 1)};
+  }
 
   size_t input = 0;
   size_t output = 0;

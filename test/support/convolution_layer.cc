@@ -119,9 +119,9 @@ void Layer::set_bias(const Values& values) {
   bias = encode(is_float(fields.input.dtype) ? fields.output.dtype : CONVLET_S32, values);
 }
 
-void Layer::randomize(Random& random, Arithmetic arithmetic) {
+void Layer::randomize(Random& random, Arithmetic arithmetic, const convlet_type* input_type) {
   const auto [input, weight, output] = input_weights_output(random, arithmetic);
-  fields.input = random.type(input);
+  fields.input = input_type != nullptr ? *input_type : random.type(input);
   fields.weight_type = random.type(weight);
   fields.output = random.type(output);
   fields.weight_layout = random.pick({CONVLET_OHWI, CONVLET_HWIO, CONVLET_OIHW});

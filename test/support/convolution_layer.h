@@ -29,8 +29,8 @@ struct Layer {
   void set_bias(const Values& values);
 
   // Draws the types, weights, bias, rounding and clamp so that, on Random::values as the input,
-  // the outputs spread over their range.
-  void randomize(Random& random, Arithmetic arithmetic);
+  // the outputs spread over their range. `input_type`, if given, takes the place of a drawn one.
+  void randomize(Random& random, Arithmetic arithmetic, const convlet_type* input_type = nullptr);
 
   // `fields`, pointing at this layer's arrays. An empty array is NULL.
   convlet_convolution_desc desc() const;

@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "support/checks.h"
+
+namespace convlet::test {
+namespace {
+
+constexpr int32_t kCopy = CONVLET_RESHAPE_COPY;
+constexpr int32_t kInfer = CONVLET_RESHAPE_INFER;
+
+convlet_reshape_desc to(const std::vector<int32_t>& dims, convlet_dtype dtype = CONVLET_F32) {
+  auto desc = defaults(convlet_init_reshape_desc);
+  desc.type = plain(dtype);
+  desc.rank = dims.size();
+  std::copy(dims.begin(), dims.end(), desc.dims);
+  return desc;
+}
+
+Dims reshaped(const Dims& input, const std::vector<int32_t>& dims) {
+  const Operator op = create(convlet_create_reshape, nullptr, to(dims));
+  require(setup(op, {input}));
+  return output_dims(op);
+}
+
+TEST(Reshape, CopiesAndInfersDimensions) {
+  EXPECT_EQ(reshaped({2, 3, 4}, {kCopy, kInfer}), (Dims{2, 12}));
+  EXPECT_EQ(reshaped({0, 3, 4}, {kCopy, kInfer}), (Dims{0, 12}));
+  EXPECT_EQ(reshaped({2, 3, 4}, {kCopy - 2, 1, kInfer, kCopy}), (Dims{4, 1, 3, 2}));
+  EXPECT_EQ(reshaped({2, 6}, {kCopy, kCopy, kInfer}), (Dims{2, 2, 3}));
+  EXPECT_EQ(reshaped({0, 6}, {5, 0}), (Dims{5, 0}));
+  EXPECT_EQ(reshaped({1, 1}, {}), Dims{});
+  EXPECT_EQ(reshaped({}, {kInfer, 1}), (Dims{1, 1}));
+}
+
+TEST(Reshape, KeepsTheOrderBetweenAnyLayouts) {
+  for (size_t seed = 0; seed < case_count(200); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Dims dims{random.size(1, 3), random.size(1, seed % 20 == 0 ? 4000 : 4),
+                    2 * random.size(1, 3), random.size(1, 9)};
+    const auto desc = to({kCopy - 3, 2, kInfer, kCopy}, random.pick({CONVLET_U8, CONVLET_S32}));
+    const Operator op = create(convlet_create_reshape, nullptr, desc);
+    ASSERT_TRUE(ok(setup(op, {dims})));
+    const Tensor input = random.tensor(desc.type, dims);
+    Tensor output(desc.type, output_dims(op), random.layout(output_dims(op)));
+    ASSERT_TRUE(runs_alike_everywhere(op, {&input}, {&output}));
+    ASSERT_TRUE(holds(output, input.values()));
+  }
+}
+
+TEST(Reshape, RefusesWhatCannotFit) {
+  const auto check = [](const convlet_reshape_desc& desc) {
+    return convlet_create_reshape(nullptr, &desc, nullptr);
+  };
+  EXPECT_TRUE(invalid(check(to({kInfer, kInfer})), "dims[1] is a second INFER"));
+  EXPECT_TRUE(invalid(check(to({kCopy - 8})), "dims[0] is -10"));
+  auto desc = to({1, 2});
+  desc.rank = 1;
+  EXPECT_TRUE(invalid(check(desc), "dims[1] is 2"));
+  desc.rank = 9;
+  EXPECT_TRUE(invalid(check(desc), "rank is 9"));
+
+  const auto set_up = [](const Dims& input, const std::vector<int32_t>& dims) {
+    return setup(create(convlet_create_reshape, nullptr, to(dims)), {input});
+  };
+  EXPECT_TRUE(invalid(set_up({2, 3}, {5}), "inputs[0] is 2x3"));
+  EXPECT_TRUE(invalid(set_up({2, 3}, {4, kInfer}), "inputs[0] is 2x3"));
+  EXPECT_TRUE(invalid(set_up({0, 3}, {0, kInfer}), "inputs[0] is 0x3"));
+  EXPECT_TRUE(invalid(set_up({0, 3}, {3}), "inputs[0] is 0x3"));
+  EXPECT_TRUE(invalid(set_up({2, 3}, {kCopy - 2, kInfer}), "copies dimension 2"));
+  EXPECT_TRUE(invalid(set_up({0}, {INT32_MAX, INT32_MAX, INT32_MAX}), "overflows"));
+}
+
+}  // namespace
+}  // namespace convlet::test

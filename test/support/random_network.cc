@@ -1,0 +1,105 @@
+#include "support/network.h"
+
+namespace convlet::test {
+namespace {
+
+using Value = Network::Value;
+
+constexpr int32_t kCopy = CONVLET_RESHAPE_COPY;
+
+class Grower {
+ public:
+  Grower(Random& random, const convlet_context* context, Network& network)
+      : random_(random), context_(context), network_(network) {}
+
+  // Mostly the latest, so that there are chains to fuse.
+  Value any_image() {
+    return images_[random_.one_in(4) ? random_.size(0, images_.size() - 1) : images_.size() - 1];
+  }
+
+  void add_image(const Value& image) { images_.push_back(image); }
+
+  Value grow(const Value& x) {
+    switch (random_.size(0, 9)) {
+      case 0:
+        return network_.convolution(x, random_.size(1, 20), random_.size(1, 3));
+      case 1:
+        return network_.convolution(x, x.dims[3]);
+      case 2:
+        return network_.depthwise(x, 3, random_.one_in(4) ? 2 : 1);
+      case 3:
+        return network_.unary(x, random_.pick({CONVLET_UNARY_LEAKY_RELU, CONVLET_UNARY_SILU,
+                                               CONVLET_UNARY_HARD_SWISH, CONVLET_UNARY_IDENTITY}));
+      case 4:
+        return through_rows(x);
+      case 5:
+        return network_.concatenate({x, same_shape_as(x), x});
+      case 6:
+        return nested(x);
+      default:
+        return combine(x);
+    }
+  }
+
+ private:
+  Value same_shape_as(const Value& x) {
+    std::vector<Value> found;
+    for (const Value& image : images_) {
+      if (image.dims == x.dims) found.push_back(image);
+    }
+    return found[random_.size(0, found.size() - 1)];
+  }
+
+  // Any of the shapes that broadcast to an image of any batch.
+  Value constant_for(const Value& x) {
+    Dims dims(x.dims.end() - static_cast<ptrdiff_t>(random_.size(0, 3)), x.dims.end());
+    for (size_t& size : dims) size = random_.one_in(2) ? size : 1;
+    return network_.constant(random_.type(x.type.dtype), dims);
+  }
+
+  Value combine(Value a) {
+    Value b = random_.one_in(3) ? constant_for(a) : same_shape_as(a);
+    if (random_.one_in(2)) std::swap(a, b);
+    return random_.one_in(3) ? network_.multiply(a, b) : network_.add(a, b);
+  }
+
+  Value through_rows(const Value& x) {
+    Value rows = network_.reshape(x, {kCopy, CONVLET_RESHAPE_INFER, kCopy - 3});
+    if (random_.one_in(3)) network_.output(rows);
+    if (random_.one_in(2)) rows = network_.unary(rows, CONVLET_UNARY_LEAKY_RELU);
+    const auto height = static_cast<int32_t>(x.dims[1]);
+    return network_.reshape(rows, {kCopy, height, CONVLET_RESHAPE_INFER, kCopy - 2});
+  }
+
+  Value nested(const Value& x) {
+    Network inner(context_, random_.size(0, 255));
+    const Value input = inner.input(x.type, x.dims);
+    const Value middle = inner.depthwise(input);
+    inner.output(inner.add(input, inner.convolution(middle, x.dims[3])));
+    if (random_.one_in(2)) inner.output(middle);
+    return network_.nested(inner, {x});
+  }
+
+  Random& random_;
+  const convlet_context* context_;
+  Network& network_;
+  std::vector<Value> images_;
+};
+
+}  // namespace
+
+Network random_network(Random& random, const convlet_context* context, size_t side) {
+  Network network(context, random.size(0, 255));
+  Grower grower(random, context, network);
+  const convlet_dtype dtype = random.pick({CONVLET_F32, CONVLET_F16, CONVLET_QU8, CONVLET_QS8});
+  const Dims dims{random.size(1, 2), random.size(1, side), random.size(1, side),
+                  random.size(1, 20)};
+  for (size_t i = random.size(1, 2); i > 0; --i) {
+    grower.add_image(network.input(random.type(dtype), dims));
+  }
+  for (size_t i = random.size(0, 12); i > 0; --i) grower.add_image(grower.grow(grower.any_image()));
+  for (size_t i = random.size(1, 3); i > 0; --i) network.output(grower.any_image());
+  return network;
+}
+
+}  // namespace convlet::test
