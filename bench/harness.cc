@@ -64,36 +64,30 @@ size_t element_count(const convlet_shape& shape) {
   return std::accumulate(shape.dims, shape.dims + shape.rank, size_t{1}, std::multiplies<>());
 }
 
-void time_runs(benchmark::State& state, convlet_operator* op, const Dtype& dtype,
-               const std::vector<convlet_shape>& shapes, size_t threads) {
+Session::Session(convlet_operator* op, const Dtype& dtype, const std::vector<convlet_shape>& shapes,
+                 size_t threads)
+    : op_(op),
+      pool_(pthreadpool_create(threads), pthreadpool_destroy),
+      executor_(convlet_pthreadpool_executor(pool_.get())) {
   check(convlet_setup(op, shapes.data(), shapes.size()));
-  state.SetLabel(convlet_kernel_name(op));
-
-  std::vector<Buffer> buffers;
-  std::vector<convlet_input> inputs;
   for (const convlet_shape& shape : shapes) {
-    Buffer& buffer = buffers.emplace_back(Buffer::random(dtype, element_count(shape)));
-    inputs.push_back({buffer.data(), buffer.bytes(), nullptr});
+    Buffer& buffer = buffers_.emplace_back(Buffer::random(dtype, element_count(shape)));
+    inputs_.push_back({buffer.data(), buffer.bytes(), nullptr});
   }
   convlet_shape output_shape;
   check(convlet_output_shape(op, 0, &output_shape));
-  Buffer result(element_count(output_shape) * dtype.bytes);
-  const convlet_output output{result.data(), result.bytes(), nullptr};
+  Buffer& result = buffers_.emplace_back(element_count(output_shape) * dtype.bytes);
+  output_ = {result.data(), result.bytes(), nullptr};
+  check(convlet_workspace_bytes(op, threads, &workspace_bytes_));
+  workspace_ = buffers_.emplace_back(workspace_bytes_).data();
+}
 
-  size_t workspace_bytes = 0;
-  check(convlet_workspace_bytes(op, threads, &workspace_bytes));
-  Buffer workspace(workspace_bytes);
-  // The pool ends with the benchmark, so that its workers do not spin through the next one.
-  const std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)> pool(
-      pthreadpool_create(threads), pthreadpool_destroy);
-  const convlet_executor executor = convlet_pthreadpool_executor(pool.get());
-
-  const auto run = [&] {
-    check(convlet_run(op, inputs.data(), inputs.size(), &output, 1, workspace.data(),
-                      workspace_bytes, &executor));
-  };
-  run();  // warms the caches
-  for ([[maybe_unused]] auto iteration : state) run();
+void time_runs(benchmark::State& state, convlet_operator* op, const Dtype& dtype,
+               const std::vector<convlet_shape>& shapes, size_t threads) {
+  const Session session(op, dtype, shapes, threads);
+  state.SetLabel(convlet_kernel_name(op));
+  session.run();  // warms the caches
+  for ([[maybe_unused]] auto iteration : state) session.run();
 }
 
 benchmark::internal::Benchmark* register_benchmark(

@@ -54,7 +54,31 @@ void check(convlet_status status);
 
 size_t element_count(const convlet_shape& shape);
 
-// Sets `op` up and times its runs on random inputs. The row's label is the kernel's name.
+// An operator of one output, set up with random inputs, a workspace and threads.
+class Session {
+ public:
+  Session(convlet_operator* op, const Dtype& dtype, const std::vector<convlet_shape>& shapes,
+          size_t threads);
+
+  void run() const {
+    check(convlet_run(op_, inputs_.data(), inputs_.size(), &output_, 1, workspace_,
+                      workspace_bytes_, &executor_));
+  }
+  [[nodiscard]] size_t workspace_bytes() const { return workspace_bytes_; }
+
+ private:
+  convlet_operator* op_;
+  // It ends with the session, so that its workers do not spin through the next one.
+  std::unique_ptr<pthreadpool, void (*)(pthreadpool*)> pool_;
+  convlet_executor executor_;
+  std::vector<Buffer> buffers_;
+  std::vector<convlet_input> inputs_;
+  convlet_output output_{};
+  void* workspace_ = nullptr;
+  size_t workspace_bytes_ = 0;
+};
+
+// Times the runs of a session. The row's label is the kernel's name.
 void time_runs(benchmark::State& state, convlet_operator* op, const Dtype& dtype,
                const std::vector<convlet_shape>& shapes, size_t threads);
 
