@@ -23,6 +23,11 @@ foreach(architecture x86_64 aarch64 arm)
   check_cxx_source_compiles("int main() { return __${architecture}__; }" CONVLET_IS_${architecture})
 endforeach()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # By default GCC hoists Arm's loads until sums spill, and copies sums between registers.
+  set(arm_tuning -fno-schedule-insns -frename-registers -fno-tree-coalesce-vars)
+endif()
+
 convlet_target(scalar scalar.h "")
 convlet_target(portable portable.h "")
 if(CONVLET_IS_x86_64)
@@ -35,6 +40,8 @@ if(CONVLET_IS_x86_64)
   convlet_target(avx512vnni x86/avx512.h "vpdpbusd %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vnni)
   convlet_target(avx512vbmi x86/avx512.h "vpermb %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vbmi)
 elseif(CONVLET_IS_aarch64)
+  # The order of instructions matters only to the small cores.
+  list(APPEND arm_tuning $<$<CXX_COMPILER_ID:GNU>:-mtune=cortex-a55>)
   convlet_target(neon arm/neon.h "")
   convlet_target(neondot arm/neon.h "sdot v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod)
   convlet_target(neoni8mm arm/neon.h "smmla v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod+i8mm)
@@ -76,6 +83,9 @@ function(convlet_kernel_family family)
     # target's instructions, into code that runs on any CPU.
     target_compile_options(${objects} PRIVATE
       ${convlet_${target}_flags} -O2 -fno-exceptions -fno-tree-vectorize -Wno-psabi)
+    if(target MATCHES ^neon)
+      target_compile_options(${objects} PRIVATE ${arm_tuning})
+    endif()
   endforeach()
   string(TOUPPER ${family} name)
   convlet_list_targets(CONVLET_${name}_TARGETS ${built})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <numeric>
 
 #include "algorithms/cost_model.h"
 #include "algorithms/patch.h"
@@ -294,8 +295,9 @@ GemmPlan::GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights,
       std::min({row_bytes * 8 * kBlockPixels <= 3 * cpu.l1_bytes ? 2 * kBlockPixels : kBlockPixels,
                 pixels, kMaxPatchBytes / row_bytes});
 
-  chunk_panels_ = pixels <= kFewPixels ? kernels.one_row_panels
-                                       : divide_up(kFinishVectors, kernels.panel_vectors);
+  chunk_panels_ = pixels <= kFewPixels
+                      ? kernels.one_row_panels
+                      : kFinishVectors / std::gcd(kFinishVectors, kernels.panel_vectors);
   sums_stride_ =
       std::min(chunk_panels_ * panels.full_width() + kernels.lanes, panels.padded_columns()) *
       kSumBytes;

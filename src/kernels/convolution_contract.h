@@ -85,7 +85,7 @@ using GemmKernel = void (*)(const GemmCall&);
 // Writes the call's narrow panel as a native one.
 using ExpandKernel = void (*)(const GemmCall&, std::byte* panel);
 
-inline constexpr size_t kMaxPanelVectors = 5;
+inline constexpr size_t kMaxPanelVectors = 7;
 
 inline constexpr size_t kMaxPanelWidth = 80;
 

@@ -6,6 +6,9 @@
 
 namespace convlet::CONVLET_TARGET {
 
+// With short vectors and many registers, two vectors of channels share the loads of the offsets.
+inline constexpr size_t kDepthwiseVectors = kLanes == 4 && kRegisters == 32 ? 2 : 1;
+
 // One block, through all its channels. Each input is loaded once for each kernel row and goes into
 // every output that it reaches.
 template <class P, size_t kWidth, size_t kStride, size_t kOutputs>
@@ -13,41 +16,62 @@ CONVLET_INLINE void depthwise_block(const DepthwiseCall& call, uintptr_t input, 
   using Sums = typename P::Sums;
   using Weights = typename P::Weights;
   constexpr size_t kSpan = (kOutputs - 1) * kStride + kWidth;
+  constexpr size_t kVectors = kDepthwiseVectors;
   const std::byte* weights = call.weights;
+  const size_t vector_bytes = call.kernel_rows * kWidth * sizeof(Weights);
   const size_t last = call.channels - kLanes;
-  for (size_t next = 0; next < call.channels; next += kLanes) {
-    const size_t channel = next < last ? next : last;
-    Sums sums[kOutputs][1];
+  for (size_t next = 0; next < call.channels; next += kVectors * kLanes) {
+    Sums sums[kOutputs][kVectors];
+    size_t channels[kVectors];
+    size_t weights_apart[kVectors];
     CONVLET_UNROLL
-    for (auto& sum : sums) sum[0] = load<Sums>(static_cast<const uint32_t*>(call.initial) + next);
+    for (size_t v = 0; v < kVectors; ++v) {
+      // A vector past the last repeats the first.
+      const size_t ahead = v != 0 && next + v * kLanes < call.channels ? v : 0;
+      const size_t own = next + ahead * kLanes;
+      channels[v] = own < last ? own : last;
+      weights_apart[v] = ahead * vector_bytes;
+      CONVLET_UNROLL
+      for (auto& sum : sums) sum[v] = load<Sums>(static_cast<const uint32_t*>(call.initial) + own);
+    }
 
-    const uintptr_t first = input + channel * sizeof(typename P::Operand);
     const size_t* offsets = call.offsets;
     size_t rows_left = call.kernel_rows;
     do {
-      Weights taps[kWidth];
+      Weights taps[kVectors][kWidth];
       CONVLET_UNROLL
-      for (size_t x = 0; x < kWidth; ++x) taps[x] = load<Weights>(weights + x * sizeof(Weights));
+      for (size_t i = 0; i < kVectors * kWidth; ++i) {
+        taps[i / kWidth][i % kWidth] =
+            load<Weights>(weights + weights_apart[i / kWidth] + i % kWidth * sizeof(Weights));
+      }
       CONVLET_UNROLL
       for (size_t i = 0; i < kSpan; ++i) {
-        const auto pixel = in_register(
-            load<typename P::Inputs>(reinterpret_cast<const void*>(first + offsets[i])));
         CONVLET_UNROLL
-        for (size_t o = 0; o < kOutputs; ++o) {
-          const size_t x = i - o * kStride;
-          if (x < kWidth) sums[o][0] = dot_add(sums[o][0], pixel, taps[x]);
+        for (size_t v = 0; v < kVectors; ++v) {
+          const uintptr_t first = input + channels[v] * sizeof(typename P::Operand);
+          const auto pixel = in_register(
+              load<typename P::Inputs>(reinterpret_cast<const void*>(first + offsets[i])));
+          CONVLET_UNROLL
+          for (size_t o = 0; o < kOutputs; ++o) {
+            const size_t x = i - o * kStride;
+            if (x < kWidth) sums[o][v] = dot_add(sums[o][v], pixel, taps[v][x]);
+          }
         }
       }
-      weights += sizeof taps;
+      weights += sizeof taps[0];
       offsets += kSpan;
     } while (--rows_left != 0);
+    weights += (kVectors - 1) * vector_bytes;
 
     clamp_sums(sums, call.clamp);
-    std::byte* destination = output + channel * kSumBytes;
     CONVLET_UNROLL
-    for (const auto& sum : sums) {
-      store(destination, sum[0]);
-      destination += call.output_pixel_stride;
+    for (size_t v = 0; v < kVectors; ++v) {
+      std::byte* destination = output + channels[v] * kSumBytes;
+      CONVLET_UNROLL
+      for (const auto& sum : sums) {
+        store(destination, sum[v]);
+        destination += call.output_pixel_stride;
+      }
     }
   }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/convolution_contract.h"
-#include "kernels/products.h"
+#include "kernels/gemm_steps.h"
 
 namespace convlet::CONVLET_TARGET {
 
@@ -47,12 +47,16 @@ template <class P, size_t kRows, size_t kPanelVectors, size_t kPanels = 1,
           class Stored = typename P::Weight>
 struct GemmTile {
   using Sums = typename P::Sums;
+  using Steps = StepsOf<P>;
+  static constexpr size_t kSteps = Steps::kSteps;
+  // A spare row repeats the last one, and is not written.
+  static constexpr size_t kHeldRows = kRows + kRows % Steps::kRowMultiple;
   static constexpr size_t kVectors = kPanels * kPanelVectors;
   static constexpr size_t kVectorBytes = kLanes * P::kDepth * sizeof(Stored);
   static constexpr size_t kStepBytes = kPanelVectors * kVectorBytes;
   static constexpr size_t kOperandBytes = sizeof(typename P::Operand);
 
-  Sums sums[kRows][kVectors];
+  Sums sums[kHeldRows][kVectors];
 
   CONVLET_INLINE void start(const GemmCall& call, size_t row) {
     CONVLET_UNROLL
@@ -61,7 +65,7 @@ struct GemmTile {
       if (call.initial != nullptr)
         initial = load<Sums>(static_cast<const std::byte*>(call.initial) + v * sizeof(Sums));
       CONVLET_UNROLL
-      for (size_t r = 0; r < kRows; ++r) sums[r][v] = initial;
+      for (size_t r = 0; r < kHeldRows; ++r) sums[r][v] = initial;
     }
     if constexpr (sizeof(typename P::Input) == 1) {
       if (call.row_sums == nullptr) return;
@@ -76,21 +80,15 @@ struct GemmTile {
     }
   }
 
-  CONVLET_INLINE void step(const GemmCall& call, const std::byte* const (&inputs)[kRows],
-                           size_t offset, const std::byte* weights, size_t panel_bytes) {
-    typename P::Weights operands[kVectors];
-    CONVLET_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) {
-      operands[v] = load_weights<P, Stored>(
-          weights + v / kPanelVectors * panel_bytes + v % kPanelVectors * kVectorBytes, call,
-          v * kLanes);
-    }
-    CONVLET_UNROLL
-    for (size_t r = 0; r < kRows; ++r) {
-      const auto input = P::broadcast(inputs[r] + offset);
-      CONVLET_UNROLL
-      for (size_t v = 0; v < kVectors; ++v) sums[r][v] = dot_add(sums[r][v], input, operands[v]);
-    }
+  template <size_t kCount>
+  CONVLET_INLINE void add(const GemmCall& call, const std::byte* const* inputs, size_t offset,
+                          const std::byte* weights, size_t panel_bytes) {
+    const auto operand = [&](size_t step, size_t v, size_t part) CONVLET_INLINE_LAMBDA {
+      return load_weights<P, Stored>(weights + step * kStepBytes + v / kPanelVectors * panel_bytes +
+                                         v % kPanelVectors * kVectorBytes + part * sizeof(Sums),
+                                     call, v * kLanes);
+    };
+    Steps::template add<kCount>(sums, inputs, offset, operand);
   }
 
   CONVLET_INLINE void write(const GemmCall& call, size_t row) {
@@ -115,45 +113,50 @@ struct GemmTile {
   static void run(const GemmCall& call, size_t row, size_t end, const std::byte* upcoming,
                   size_t prefetch_step) {
     const size_t panel_bytes = call.panel_steps * kStepBytes;
-    const size_t run_bytes = call.steps * kOperandBytes;
+    const size_t whole_bytes = call.steps / kSteps * kSteps * kOperandBytes;
     for (; row < end; row += kRows) {
       GemmTile tile;
       tile.start(call, row);
-      const std::byte* inputs[kRows];
+      Steps::arrange(tile.sums);
+      const std::byte* inputs[kHeldRows];
       CONVLET_UNROLL
-      for (size_t r = 0; r < kRows; ++r) inputs[r] = call.input + call.input_offsets[row + r];
+      for (size_t r = 0; r < kHeldRows; ++r) {
+        inputs[r] = call.input + call.input_offsets[row + (r < kRows ? r : kRows - 1)];
+      }
       const Segment* segment = call.segments;
       for (const Segment* const segments_end = segment + call.segment_count;
            segment != segments_end; ++segment) {
         const std::byte* weights = call.weights + segment->first_step * kStepBytes;
         size_t offset = segment->input_offset;
-        for (const size_t last = offset + run_bytes - kOperandBytes; offset < last;
-             offset += 2 * kOperandBytes, weights += 2 * kStepBytes) {
-          tile.step(call, inputs, offset, weights, panel_bytes);
-          tile.step(call, inputs, offset + kOperandBytes, weights + kStepBytes, panel_bytes);
+        for (const size_t last = offset + whole_bytes; offset != last;
+             offset += kSteps * kOperandBytes, weights += kSteps * kStepBytes) {
+          tile.template add<kSteps>(call, inputs, offset, weights, panel_bytes);
           CONVLET_UNROLL
           for (size_t i = 0; i < kPrefetches; ++i)
             __builtin_prefetch(upcoming + i * prefetch_step, 0, 2);
           upcoming += kPrefetches * prefetch_step;
         }
-        if (call.steps % 2 != 0) {
-          tile.step(call, inputs, offset, weights, panel_bytes);
+        for (size_t rest = call.steps % kSteps; rest != 0; --rest) {
+          tile.template add<1>(call, inputs, offset, weights, panel_bytes);
+          offset += kOperandBytes;
           weights += kStepBytes;
+          if constexpr (kSteps == 2) break;  // so that it is no loop
         }
       }
+      Steps::arrange(tile.sums);
       tile.write(call, row);
     }
   }
 
-  // For each two steps: enough for one tile to fetch the next panel.
-  static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (2 * kStepBytes + 63) / 64;
+  // For each kSteps steps.
+  static constexpr size_t kPrefetchedBytes = kStepBytes * kSteps / Steps::kPrefetchingTiles;
+  static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (kPrefetchedBytes + 63) / 64;
 };
 
 // As many rows as the registers have room for. More than eight would run out of pointers.
 template <class P>
 constexpr size_t tile_rows(size_t vectors) {
-  const size_t temporaries = P::kIsFloat && kHasFma ? 1 : 2;
-  const size_t rows = (kRegisters - vectors - temporaries) / vectors;
+  const size_t rows = StepsOf<P>::max_rows(vectors);
   return rows < 8 ? rows : 8;
 }
 
@@ -174,8 +177,9 @@ void gemm_panel(const GemmCall& call) {
   const uint32_t tiles = (rows + kMaxRows - 1) / kMaxRows;
   const uint32_t height = rows / tiles;
   const uint32_t taller = rows % tiles;
-  const auto prefetches = static_cast<uint32_t>(call.segment_count * (call.steps / 2) *
-                                                GemmTile<P, 1, kVectors>::kPrefetches);
+  const auto prefetches =
+      static_cast<uint32_t>(call.segment_count * (call.steps / StepsOf<P>::kSteps) *
+                            GemmTile<P, 1, kVectors>::kPrefetches);
   const size_t even_step =
       static_cast<uint32_t>(call.upcoming_bytes) / (tiles * prefetches + 1) + 1;
   const size_t step = even_step < 64 ? even_step : 64;
@@ -184,17 +188,19 @@ void gemm_panel(const GemmCall& call) {
   kRuns.by_rows[height](call, split, rows, call.upcoming + taller * prefetches * step, step);
 }
 
-inline constexpr size_t kOneRowPanels = 8 / kPanelVectors;
+template <class P>
+inline constexpr size_t kOneRowPanels = 8 / StepsOf<P>::kFullVectors;
 
 template <class P, class Stored>
 void gemm_one_row(const GemmCall& call) {
-  GemmTile<P, 1, kPanelVectors, kOneRowPanels, Stored>::run(call, 0, call.rows, nullptr, 0);
+  GemmTile<P, 1, StepsOf<P>::kFullVectors, kOneRowPanels<P>, Stored>::run(call, 0, call.rows,
+                                                                          nullptr, 0);
 }
 
 // `Narrow` are the further types that weights may be stored in.
 template <class P, class... Narrow>
 constexpr GemmKernels gemm_kernels(float vectors_per_cycle) {
-  static_assert((kPanelVectors + 1) * kLanes <= kMaxPanelWidth);
+  static_assert((StepsOf<P>::kFullVectors + 1) * kLanes <= kMaxPanelWidth);
   GemmKernels table{};
   table.target = kTarget;
   table.lanes = kLanes;
@@ -202,12 +208,12 @@ constexpr GemmKernels gemm_kernels(float vectors_per_cycle) {
   table.input_bytes = sizeof(typename P::Input);
   table.weight_bytes = sizeof(typename P::Weight);
   table.products_per_cycle = vectors_per_cycle * kLanes * P::kDepth;
-  table.panel_vectors = kPanelVectors;
+  table.panel_vectors = StepsOf<P>::kFullVectors;
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     ((table.panels[kIndex] = {tile_rows<P>(kIndex + 1), gemm_panel<P, kIndex + 1>}), ...);
   }
-  (std::make_index_sequence<kPanelVectors + 1>());
-  table.one_row_panels = kOneRowPanels;
+  (std::make_index_sequence<StepsOf<P>::kFullVectors + 1>());
+  table.one_row_panels = kOneRowPanels<P>;
   table.one_row[0] = gemm_one_row<P, typename P::Weight>;
   [[maybe_unused]] const auto add = [&]<class Stored>(Stored) {
     constexpr auto kStorage = sizeof(Stored) == 1 ? WeightStorage::kByte : WeightStorage::kHalf;

@@ -7,7 +7,10 @@
 namespace convlet::CONVLET_TARGET {
 
 // Adds to each sum the products of the operands' elements in its lane.
-CONVLET_INLINE F32 dot_add(F32 sums, F32 a, F32 b) { return multiply_add(a, b, sums); }
+template <class Floats>
+CONVLET_INLINE F32 dot_add(F32 sums, Floats a, Floats b) {
+  return multiply_add(a, b, sums);
+}
 
 template <class Words>
 CONVLET_INLINE U32 dot_add(U32 sums, Words a, Words b) {
@@ -35,6 +38,17 @@ struct Product {
 
 using FloatProduct = Product<float, float, F32, 1>;
 using WordProduct = Product<int16_t, int16_t, U32, kWordDepth>;
+
+// For matrix_add, where a vector of sums takes two registers of weights.
+struct MatrixProduct {
+  using Input = int8_t;
+  using Weight = int8_t;
+  using Sums = U32;
+  static constexpr size_t kDepth = 8;
+  using Weights = I8;
+  static constexpr bool kIsFloat = false;
+  using Operand = int64_t;
+};
 
 // Integer sums are clamped later, when they are finished.
 template <class Sums, size_t kRows, size_t kVectors>

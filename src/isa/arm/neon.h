@@ -15,7 +15,6 @@ inline constexpr size_t kRegisters = 16;
 inline constexpr size_t kPanelVectors = 2;
 #endif
 inline constexpr size_t kLanes = 4;
-inline constexpr size_t kWordDepth = 1;
 
 using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
@@ -85,19 +84,30 @@ CONVLET_INLINE U8 look_up(U8 bytes, U8 index) {
 #endif
 }
 
-CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) { return look_up(bytes, index); }
-
-#ifdef __aarch64__
-// Byte i is byte index[i] of the 256 in `table`.
+// In a table of 256 bytes, as many at a time as the instruction reaches.
 CONVLET_INLINE U8 look_up(const U8 (&table)[16], U8 index) {
-  U8 result{};
+#ifdef __aarch64__
+  U8 bytes = vqtbl4q_u8({{table[0], table[1], table[2], table[3]}}, index);
   CONVLET_UNROLL
-  for (size_t i = 0; i < 16; i += 4, index -= 64) {
-    result |= vqtbl4q_u8({{table[i], table[i + 1], table[i + 2], table[i + 3]}}, index);
+  for (size_t i = 4; i < 16; i += 4) {
+    index -= 64;
+    bytes = vqtbx4q_u8(bytes, {{table[i], table[i + 1], table[i + 2], table[i + 3]}}, index);
   }
-  return result;
-}
+  return bytes;
+#else
+  uint8x8_t low{};
+  uint8x8_t high{};
+  CONVLET_UNROLL
+  for (size_t i = 0; i < 16; i += 2, index -= 32) {
+    const auto part = load<uint8x8x4_t>(table + i);
+    low = vtbx4_u8(low, part, vget_low_u8(index));
+    high = vtbx4_u8(high, part, vget_high_u8(index));
+  }
+  return vcombine_u8(low, high);
 #endif
+}
+
+CONVLET_INLINE U8 shuffle_bytes(U8 bytes, U8 index) { return look_up(bytes, index); }
 
 CONVLET_INLINE I32 permute(I32 value, I32 index) {
   return as<I32>(look_up(as<U8>(value), as<U8>(index * 0x04040404 + 0x03020100)));
@@ -113,6 +123,7 @@ CONVLET_INLINE Vec<int16_t, 4> permute(Vec<int16_t, 4> value, I32 index) {
 // Unlike fmaxnm and fminnm, these keep a NaN.
 CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return vmaxq_f32(value, limit); }
 CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return vminq_f32(value, limit); }
+
 CONVLET_INLINE F32 maximum(F32 a, F32 b) { return vmaxq_f32(a, b); }
 
 CONVLET_INLINE I32 absolute(I32 value) { return vabsq_s32(value); }
@@ -124,6 +135,14 @@ CONVLET_INLINE I32 rounding_shift_right(I32 value, I32 shift) {
   return vrshlq_s32(vqaddq_s32(value, (value & -shift) >> 31), -shift);
 }
 
+// Otherwise Clang regroups ARMv7's multiplications by their sums, until the operands spill.
+CONVLET_INLINE F32 in_order(F32 sums) {
+#if defined(__clang__) && !defined(__aarch64__)
+  __asm__ volatile("" : "+w"(sums) : : "memory");
+#endif
+  return sums;
+}
+
 #ifdef __ARM_FEATURE_FMA
 inline constexpr bool kHasFma = true;
 CONVLET_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
@@ -132,15 +151,6 @@ inline constexpr bool kHasFma = false;
 CONVLET_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vmlaq_f32(c, a, b); }
 #endif
 
-CONVLET_INLINE U32 dot_add(U32 sums, Vec<int16_t, 4> a, Vec<int16_t, 4> b) {
-  return as<U32>(vmlal_s16(as<I32>(sums), a, b));
-}
-
-#ifdef __ARM_FEATURE_DOTPROD
-using ByteDotInput = int8_t;
-CONVLET_INLINE U32 dot_add(U32 sums, I8 a, I8 b) { return as<U32>(vdotq_s32(as<I32>(sums), a, b)); }
-#else
-using ByteDotInput = void;
-#endif
-
 }  // namespace convlet::CONVLET_TARGET
+
+#include "isa/arm/products.h"
