@@ -11,6 +11,7 @@ option(CONVLET_BUILD_TESTS "Build the tests" OFF)
 option(CONVLET_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(CONVLET_BUILD_EXAMPLES "Build the examples" OFF)
 option(CONVLET_OPENCL "Build the OpenCL library too" OFF)
+option(CONVLET_EMULATE_AVX512 "For tests only: run the AVX-512 kernels on AVX2, through SIMDe" OFF)
 option(CONVLET_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

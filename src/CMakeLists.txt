@@ -72,6 +72,10 @@ convlet_object_library(convlet_spec
   spec/window.cc
 )
 
+if(CONVLET_EMULATE_AVX512)
+  set_property(SOURCE base/cpu.cc PROPERTY COMPILE_DEFINITIONS CONVLET_EMULATE_AVX512)
+endif()
+
 convlet_object_library(convlet_operators
   algorithms/broadcast.cc
   algorithms/cost_model.cc

@@ -108,6 +108,9 @@ Cpu probe() {
           .last_level_bytes = 2 << 20};
   if (cpuinfo_initialize()) {
     cpu.targets |= supported_targets();
+#ifdef CONVLET_EMULATE_AVX512
+    if (cpu.allows(avx2)) cpu.targets |= bits(avx512, avx512vnni, avx512vbmi);
+#endif
     // The limits keep blocks sensible when a hypervisor reports nonsense.
     const auto share = [](const cpuinfo_cache* cache, size_t least, size_t most) {
       return std::clamp<size_t>(cache->size / std::max(cache->processor_count, 1U), least, most);

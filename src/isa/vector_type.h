@@ -60,7 +60,7 @@ CONVLET_INLINE void store(void* destination, V value) {
 // regroups chains of integer additions until they spill.
 template <class V>
 CONVLET_INLINE V in_register(V value) {
-#if defined(__SSE2__)
+#if defined(__SSE2__) && !defined(SIMDE_VERSION)
   if constexpr (sizeof(V) >= 16) __asm__("" : "+v"(value));
 #endif
   return value;
