@@ -28,8 +28,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(arm_tuning -fno-schedule-insns -frename-registers -fno-tree-coalesce-vars)
 endif()
 
-convlet_target(scalar scalar.h "")
-convlet_target(portable portable.h "")
+if(CONVLET_IS_aarch64)
+  # NEON is always there, so these two run only on request.
+  set(rarely_run -Os)
+endif()
+convlet_target(scalar scalar.h "" ${rarely_run})
+convlet_target(portable portable.h "" ${rarely_run})
 if(CONVLET_IS_x86_64)
   set(avx2 -mavx2 -mfma -mf16c)
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
@@ -88,7 +92,11 @@ function(convlet_kernel_family family)
     # Always optimized: a standard function left out of line here could be linked, with this
     # target's instructions, into code that runs on any CPU.
     target_compile_options(${objects} PRIVATE
-      ${convlet_${target}_flags} -O2 -fno-exceptions -fno-tree-vectorize -Wno-psabi)
+      -O2 ${convlet_${target}_flags} -fno-exceptions -fno-tree-vectorize -Wno-psabi)
+    if(CONVLET_IS_aarch64)
+      # Kernels never throw, and profilers follow the frame pointers.
+      target_compile_options(${objects} PRIVATE -fno-unwind-tables -fno-asynchronous-unwind-tables)
+    endif()
     if(target MATCHES ^neon)
       target_compile_options(${objects} PRIVATE ${arm_tuning})
     endif()

@@ -30,18 +30,42 @@ using U8 = Vec<uint8_t, 4 * kLanes>;
 
 // ---- Partial vectors: these touch only `bytes` bytes, at most a vector's ----
 
+// Arm's library has a size to keep to, and these two are in every kernel's tail. As they are
+// static, GCC knows that a call leaves the vector registers alone.
+#if defined(__aarch64__) || defined(__arm__)
+#define CONVLET_RARELY_INLINE [[gnu::noinline, maybe_unused]] static
+#else
+#define CONVLET_RARELY_INLINE CONVLET_INLINE
+#endif
+
+// Up to eight bytes.
+CONVLET_RARELY_INLINE uint64_t load_bits(const std::byte* source, size_t bytes) {
+  uint64_t bits = 0;
+  if (bytes >= 4) {  // two loads that overlap
+    bits = load<uint32_t>(source) | uint64_t{load<uint32_t>(source + bytes - 4)} << 8 * (bytes - 4);
+  } else if (bytes != 0) {
+    for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
+      bits |= static_cast<uint64_t>(source[i]) << 8 * i;
+    }
+  }
+  return bits;
+}
+
+CONVLET_RARELY_INLINE void store_bits(std::byte* destination, uint64_t bits, size_t bytes) {
+  if (bytes >= 4) {
+    store(destination, static_cast<uint32_t>(bits));
+    store(destination + bytes - 4, static_cast<uint32_t>(bits >> 8 * (bytes - 4)));
+  } else if (bytes != 0) {
+    for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
+      destination[i] = static_cast<std::byte>(bits >> 8 * i);
+    }
+  }
+}
+
 template <class Bytes>
 CONVLET_INLINE Bytes load_bytes(Bytes /*type*/, const std::byte* source, size_t bytes) {
   if constexpr (sizeof(Bytes) <= 8) {
-    uint64_t bits = 0;
-    if (bytes >= 4) {  // two loads that overlap
-      bits = load<uint32_t>(source) | uint64_t{load<uint32_t>(source + bytes - 4)}
-                                          << 8 * (bytes - 4);
-    } else if (bytes != 0) {
-      for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
-        bits |= static_cast<uint64_t>(source[i]) << 8 * i;
-      }
-    }
+    const uint64_t bits = load_bits(source, bytes);
     return load<Bytes>(&bits);
   } else {
     constexpr size_t kHalf = sizeof(Bytes) / 2;
@@ -57,14 +81,7 @@ CONVLET_INLINE void store_bytes(std::byte* destination, Bytes value, size_t byte
   if constexpr (sizeof(Bytes) <= 8) {
     uint64_t bits = 0;
     store(&bits, value);
-    if (bytes >= 4) {
-      store(destination, static_cast<uint32_t>(bits));
-      store(destination + bytes - 4, static_cast<uint32_t>(bits >> 8 * (bytes - 4)));
-    } else if (bytes != 0) {
-      for (const size_t i : {size_t{0}, bytes / 2, bytes - 1}) {
-        destination[i] = static_cast<std::byte>(bits >> 8 * i);
-      }
-    }
+    store_bits(destination, bits, bytes);
   } else {
     constexpr size_t kHalf = sizeof(Bytes) / 2;
     auto rest = part<2, 0>(value);

@@ -153,11 +153,17 @@ struct GemmTile {
   static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (kPrefetchedBytes + 63) / 64;
 };
 
-// As many rows as the registers have room for. More than eight would run out of pointers.
+#ifdef __OPTIMIZE_SIZE__
+inline constexpr size_t kMaxTileRows = 2;
+#else
+inline constexpr size_t kMaxTileRows = 8;  // more would run out of pointers
+#endif
+
+// As many rows as the registers have room for.
 template <class P>
 constexpr size_t tile_rows(size_t vectors) {
   const size_t rows = StepsOf<P>::max_rows(vectors);
-  return rows < 8 ? rows : 8;
+  return rows < kMaxTileRows ? rows : kMaxTileRows;
 }
 
 // Any number of rows, as tiles of nearly equal height: a short last one would be bound by latency.

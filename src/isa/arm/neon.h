@@ -87,11 +87,12 @@ CONVLET_INLINE U8 look_up(U8 bytes, U8 index) {
 // In a table of 256 bytes, as many at a time as the instruction reaches.
 CONVLET_INLINE U8 look_up(const U8 (&table)[16], U8 index) {
 #ifdef __aarch64__
-  U8 bytes = vqtbl4q_u8({{table[0], table[1], table[2], table[3]}}, index);
+  const auto* first = reinterpret_cast<const uint8_t*>(table);
+  U8 bytes = vqtbl4q_u8(vld1q_u8_x4(first), index);
   CONVLET_UNROLL
   for (size_t i = 4; i < 16; i += 4) {
     index -= 64;
-    bytes = vqtbx4q_u8(bytes, {{table[i], table[i + 1], table[i + 2], table[i + 3]}}, index);
+    bytes = vqtbx4q_u8(bytes, vld1q_u8_x4(first + 16 * i), index);
   }
   return bytes;
 #else
