@@ -124,8 +124,8 @@ class Arena:
                 raise SystemExit(f"{name} cannot start: {error}") from None
         return versions
 
-    def measure(self, case: Case, sides: Sequence[Side]) -> list[Row]:
-        """One row for each number of threads."""
+    def check(self, case: Case, sides: Sequence[Side]) -> list[Row]:
+        """One row for each number of threads, with verdicts and no times."""
         self.start(sides)
         expectation = case.expectation()
         rows = [Row(case, threads) for threads in self._thread_counts]
@@ -135,6 +135,11 @@ class Arena:
                     label, facts, sample = prepared
                     error, verdict = expectation.judge(sample, side.module == "convlet")
                     row.results[side.name] = Result(label, facts, error, verdict)
+        return rows
+
+    def measure(self, case: Case, sides: Sequence[Side]) -> list[Row]:
+        """The same with times."""
+        rows = self.check(case, sides)
         for row in rows * _ROUNDS:
             self._play_round(row)
         for row in rows:

@@ -15,7 +15,7 @@ from .cases import Case, Verdict
 
 CONVLET = "Convlet"
 BASELINE = "baseline"
-PEERS = ("XNNPACK", "oneDNN", "ncnn", "NumPy")
+PEERS = ("XNNPACK", "oneDNN", "ncnn", "NumPy", "ORT")
 
 
 def _cpu_name() -> str:
@@ -74,6 +74,13 @@ class Comparison:
             rows = self._arena.measure(case, sides)
             self.rows += rows
             yield from rows
+
+    def check(self, cases: Iterable[Case], side: Side) -> int:
+        """Judges the wanted cases' outputs without timing them. Returns how many there were."""
+        wanted = list(filter(self.wants, cases))
+        for case in wanted:
+            self.rows += [row for row in self._arena.check(case, [side]) if not row.times()]
+        return len(wanted)
 
     def faults(self) -> list[str]:
         """The crashes and wrong outputs, of Convlet or of a peer."""

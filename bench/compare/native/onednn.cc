@@ -1,7 +1,8 @@
-// A oneDNN convolution behind a few C functions, with every reorder outside the timed loop.
+// oneDNN's primitives behind a few C functions, with every reorder outside the timed loop.
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include <oneapi/dnnl/dnnl.hpp>
 
@@ -29,7 +30,47 @@ const dnnl::engine& engine() {
 
 memory::dims pair(const int64_t* values) { return {values[0], values[1]}; }
 
-class Convolution {
+class Primitive {
+ public:
+  virtual ~Primitive() = default;
+
+  void run(int count) {
+    for (int i = 0; i < count; ++i) primitive_.execute(stream_, arguments_);
+    stream_.wait();
+  }
+
+  void copy_out(void* nhwc) { reorder(arguments_[DNNL_ARG_DST], memory(output_, engine(), nhwc)); }
+
+  [[nodiscard]] const char* name() const { return plan_.impl_info_str(); }
+
+ protected:
+  void reorder(memory from, memory to) {
+    dnnl::reorder(from, to).execute(stream_, from, to);
+    stream_.wait();
+  }
+
+  void copy_in(int argument, const memory::desc& given, void* data, const memory::desc& wanted) {
+    arguments_[argument] = memory(wanted, engine());
+    reorder(memory(given, engine(), data), arguments_[argument]);
+  }
+
+  void adopt(const dnnl::primitive_desc_base& plan) {
+    plan_ = plan;
+    primitive_ = dnnl::primitive(plan.get());
+    arguments_[DNNL_ARG_DST] = memory(plan.dst_desc(0), engine());
+    arguments_[DNNL_ARG_SCRATCHPAD] = memory(plan.scratchpad_desc(), engine());
+  }
+
+  memory::desc output_;
+
+ private:
+  dnnl::stream stream_{engine()};
+  dnnl::primitive_desc_base plan_;
+  dnnl::primitive primitive_;
+  std::unordered_map<int, memory> arguments_;
+};
+
+class Convolution : public Primitive {
  public:
   explicit Convolution(const Problem& p) {
     const bool quantized = p.scales != nullptr;
@@ -54,64 +95,102 @@ class Convolution {
     const auto any = [](const memory::desc& d) {
       return memory::desc(d.get_dims(), d.get_data_type(), Tag::any);
     };
-    plan_ = dnnl::convolution_forward::primitive_desc(
+    const dnnl::convolution_forward::primitive_desc plan(
         engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_auto,
         p.any_layout != 0 ? any(input) : input, any(weights), per_channel,
         p.any_layout != 0 ? any(output_) : output_, pair(p.stride),
         {p.dilation[0] - 1, p.dilation[1] - 1}, pair(p.pad_before), pair(p.pad_after), attributes);
-    primitive_ = dnnl::convolution_forward(plan_);
+    adopt(plan);
 
-    copy_in(DNNL_ARG_SRC, input, p.input, plan_.src_desc());
-    copy_in(DNNL_ARG_WEIGHTS, weights, p.weights, plan_.weights_desc());
-    copy_in(DNNL_ARG_BIAS, per_channel, p.bias, plan_.bias_desc());
-    arguments_[DNNL_ARG_DST] = memory(plan_.dst_desc(), engine());
-    arguments_[DNNL_ARG_SCRATCHPAD] = memory(plan_.scratchpad_desc(), engine());
+    copy_in(DNNL_ARG_SRC, input, p.input, plan.src_desc());
+    copy_in(DNNL_ARG_WEIGHTS, weights, p.weights, plan.weights_desc());
+    copy_in(DNNL_ARG_BIAS, per_channel, p.bias, plan.bias_desc());
   }
-
-  void run(int count) {
-    for (int i = 0; i < count; ++i) primitive_.execute(stream_, arguments_);
-    stream_.wait();
-  }
-
-  void copy_out(void* nhwc) { reorder(arguments_[DNNL_ARG_DST], memory(output_, engine(), nhwc)); }
-
-  [[nodiscard]] const char* name() const { return plan_.impl_info_str(); }
-
- private:
-  void reorder(memory from, memory to) {
-    dnnl::reorder(from, to).execute(stream_, from, to);
-    stream_.wait();
-  }
-
-  void copy_in(int argument, const memory::desc& given, void* data, const memory::desc& wanted) {
-    arguments_[argument] = memory(wanted, engine());
-    reorder(memory(given, engine(), data), arguments_[argument]);
-  }
-
-  dnnl::stream stream_{engine()};
-  memory::desc output_;
-  dnnl::convolution_forward::primitive_desc plan_;
-  dnnl::convolution_forward primitive_;
-  std::unordered_map<int, memory> arguments_;
 };
 
-}  // namespace
+// Mirrored in sides/onednn.py. Dimensions are in oneDNN's order, and strides give the layout.
+struct Tensor {
+  int64_t type, rank, dims[4], strides[4];
+  void* data;
 
-extern "C" {
+  [[nodiscard]] memory::desc desc() const {
+    return {
+        {dims, dims + rank}, static_cast<DataType>(type), memory::dims(strides, strides + rank)};
+  }
+};
+
+struct OperationProblem {
+  enum Kind : int64_t { kPooling, kSoftmax, kUnary, kResize, kConcatenate, kReorder } kind;
+  int64_t algorithm, axis, kernel[2], stride[2], pad[2];
+  double alpha, beta;
+  int64_t input_count;
+  Tensor output, inputs[4];
+};
+
+class Operation : public Primitive {
+ public:
+  explicit Operation(const OperationProblem& p) {
+    output_ = p.output.desc();
+    std::vector<memory::desc> inputs;
+    for (int i = 0; i < p.input_count; ++i) {
+      inputs.push_back(p.inputs[i].desc());
+      const int argument =
+          p.kind == OperationProblem::kConcatenate ? DNNL_ARG_MULTIPLE_SRC + i : DNNL_ARG_SRC;
+      copy_in(argument, inputs[i], p.inputs[i].data, inputs[i]);
+    }
+    adopt(plan(p, inputs));
+  }
+
+ private:
+  dnnl::primitive_desc_base plan(const OperationProblem& p,
+                                 const std::vector<memory::desc>& inputs) const {
+    const auto algorithm = static_cast<dnnl::algorithm>(p.algorithm);
+    const auto inference = dnnl::prop_kind::forward_inference;
+    const auto axis = static_cast<int>(p.axis);
+    switch (p.kind) {
+      case OperationProblem::kPooling:
+        return dnnl::pooling_forward::primitive_desc(engine(), inference, algorithm, inputs[0],
+                                                     output_, pair(p.stride), pair(p.kernel),
+                                                     {0, 0}, pair(p.pad), pair(p.pad));
+      case OperationProblem::kSoftmax:
+        return dnnl::softmax_forward::primitive_desc(
+            engine(), inference, dnnl::algorithm::softmax_accurate, inputs[0], output_, axis);
+      case OperationProblem::kUnary:
+        return dnnl::eltwise_forward::primitive_desc(engine(), inference, algorithm, inputs[0],
+                                                     output_, static_cast<float>(p.alpha),
+                                                     static_cast<float>(p.beta));
+      case OperationProblem::kResize:
+        return dnnl::resampling_forward::primitive_desc(engine(), inference, algorithm, inputs[0],
+                                                        output_);
+      case OperationProblem::kConcatenate:
+        return dnnl::concat::primitive_desc(engine(), output_, axis, inputs);
+      default:
+        return dnnl::reorder::primitive_desc(engine(), inputs[0], engine(), output_);
+    }
+  }
+};
 
 // Null if oneDNN has no implementation.
-void* create_convolution(const void* problem) {
+template <class Kind, class KindProblem>
+Primitive* create(const void* problem) {
   try {
-    return std::make_unique<Convolution>(*static_cast<const Problem*>(problem)).release();
+    return std::make_unique<Kind>(*static_cast<const KindProblem*>(problem)).release();
   } catch (const dnnl::error& error) {
     if (error.status == dnnl_unimplemented) return nullptr;
     throw;
   }
 }
 
-void run_convolution(void* self, int count) { static_cast<Convolution*>(self)->run(count); }
-void read_output(void* self, void* nhwc) { static_cast<Convolution*>(self)->copy_out(nhwc); }
-const char* implementation(void* self) { return static_cast<Convolution*>(self)->name(); }
-void destroy_convolution(void* self) { delete static_cast<Convolution*>(self); }
+}  // namespace
+
+extern "C" {
+
+void* create_convolution(const void* problem) { return create<Convolution, Problem>(problem); }
+void* create_operation(const void* problem) { return create<Operation, OperationProblem>(problem); }
+
+void run_primitive(void* self, int count) { static_cast<Primitive*>(self)->run(count); }
+void read_output(void* self, void* nhwc) { static_cast<Primitive*>(self)->copy_out(nhwc); }
+const char* implementation(void* self) { return static_cast<Primitive*>(self)->name(); }
+void destroy_primitive(void* self) { delete static_cast<Primitive*>(self); }
 
 }  // extern "C"

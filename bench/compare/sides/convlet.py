@@ -12,7 +12,7 @@ from ctypes import byref, c_size_t, c_void_p, sizeof
 from pathlib import Path
 from time import perf_counter
 
-from ..cases import STORAGE, UNQUANTIZED, Array, Quantization, is_float, is_quantized
+from ..cases import STORAGE, UNQUANTIZED, Array, Quantization, is_float, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
 from ..timing import best_seconds
@@ -217,3 +217,53 @@ def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
 
     inputs = [aligned_copy(operand) for operand in case.operands()]
     yield from runners(setting, create, inputs, aligned_zeros(case.shape, STORAGE[case.dtype]))
+
+
+def _descriptor_fields(case: operators.Operation) -> dict[str, object]:
+    """Those that differ from the defaults, but for the types."""
+    match case:
+        case operators.Pooling():
+            window = {"kernel": case.kernel or 1, "stride": case.stride, "dilation": case.dilation}
+            return {
+                "kind": case.method == "average",
+                "is_global": not case.kernel,
+                "ceil_mode": case.ceil_mode,
+                "count_padding": case.count_padding,
+                **{f"{k}_{axis}": v for k, v in window.items() for axis in ("height", "width")},
+                **{f"pad_{side}": case.pad for side in ("top", "right", "bottom", "left")},
+            }
+        case operators.Unary(function="relu6"):
+            return {"output_min": 0, "output_max": 6}
+        case operators.Unary() if case.function in abi.FUNCTIONS:
+            return {"function": abi.FUNCTIONS.index(case.function), **case.parameters}
+        case operators.Resize():
+            return {
+                "method": case.method == "bilinear",
+                "coordinates": abi.COORDINATES.index(case.coordinates),
+                "nearest_rounding": abi.NEAREST_ROUNDINGS.index(case.rounding),
+                "size": case.size or (0, 0),
+                "scales": (case.scale,) * 2,
+            }
+        case operators.Concatenate():
+            return {"input_count": len(case.input_shapes), "axis": case.axis}
+        case operators.Transpose():
+            return {"rank": len(case.permutation), "permutation": case.permutation}
+    return {}
+
+
+@prepare.register
+def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
+    library, name = _load(setting.options["library"]), type(case).__name__
+    desc = getattr(abi, f"{name}Desc")()
+    getattr(library, f"convlet_init_{name.lower()}_desc")(byref(desc), c_size_t(sizeof(desc)))
+    desc.output = _type(*case.output_type)
+    if hasattr(desc, "input"):
+        desc.input = _type(*case.input_type)
+    for field, value in _descriptor_fields(case).items():
+        setattr(desc, field, value)
+
+    def create(context: c_void_p | None, out: object) -> int:
+        return int(getattr(library, f"convlet_create_{name.lower()}")(context, byref(desc), out))
+
+    output = aligned_zeros(case.output_shape, STORAGE[case.output_type[0]])
+    yield from runners(setting, create, [aligned_copy(x) for x in case.inputs()], output)

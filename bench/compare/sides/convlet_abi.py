@@ -22,6 +22,10 @@ DTYPES = {
     for value, name in enumerate(("f32", "f16", "qu8", "qs8", "qs16", "u8", "s8", "s16", "s32"), 1)
 }
 ALGORITHMS = {"auto": 0, "direct": 1, "winograd": 2, "fft": 3}
+# In the order of their values.
+FUNCTIONS = ("identity", "leaky_relu", "sigmoid", "hard_sigmoid", "hard_swish", "silu")
+COORDINATES = ("half_pixel", "align_corners", "asymmetric", "pytorch_half_pixel")
+NEAREST_ROUNDINGS = ("round_prefer_ceil", "round_prefer_floor", "floor", "ceil")
 
 Allocate = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_size_t, c_size_t)
 Free = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
@@ -191,6 +195,35 @@ def descriptor(library: ctypes.CDLL, kind: type[Structure], **fields: object) ->
         getattr(desc, field)  # refuses a misspelt one
         setattr(desc, field, value)
     return desc
+
+
+class ResizeDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "output"),
+        (c_int32, "method coordinates nearest_rounding"),
+        (c_size_t * 2, "size"),
+        (c_float * 2, "scales"),
+    )
+
+
+class ConcatenateDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size input_count axis"),
+        (c_void_p, "input_types"),
+        (Type, "output"),
+        (c_int32, "reserved"),
+    )
+
+
+class TransposeDesc(Structure):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (Type, "output"),
+        (c_int32, "reserved"),
+        (c_size_t, "rank"),
+        (c_size_t * 8, "permutation"),
+    )
 
 
 def load(path: str) -> ctypes.CDLL:

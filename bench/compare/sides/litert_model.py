@@ -73,7 +73,9 @@ class Model:
             opcodeIndex=len(self._codes),
             inputs=list(inputs),
             outputs=[output],
-            builtinOptionsType=getattr(schema.BuiltinOptions, type(options).__name__[:-1]),
+            builtinOptionsType=getattr(schema.BuiltinOptions, type(options).__name__[:-1])
+            if options
+            else 0,
             builtinOptions=options,
         )
         self._graph.operators.append(operator)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import interpreter as litert
 
-from ..cases import STORAGE, Array
+from ..cases import STORAGE, Array, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
 from ..timing import best_seconds
@@ -19,6 +19,14 @@ from .litert_model import Model, make, per_channel, per_tensor
 _Interpreter: Any = litert.Interpreter  # it has no annotations
 _CHAIN_LENGTH = 17
 _SAME, _VALID = 0, 1
+_UNARY_BUILTINS = {
+    "relu6": "RELU6",
+    "sigmoid": "LOGISTIC",
+    "hard_swish": "HARD_SWISH",
+    "from_f32": "QUANTIZE",
+    "requantize": "QUANTIZE",
+    "to_f32": "DEQUANTIZE",
+}
 
 
 def version(_setting: Setting) -> str:
@@ -112,3 +120,54 @@ def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
     name = "Add" if case.operation == "add" else "Mul"
     model.operator(name.upper(), inputs, output, make(name + "Options"))
     yield from runners(model.serialize(inputs, output), case.operands(), setting)
+
+
+def _builtin(case: operators.Operation) -> tuple[str, Any, Sequence[int] | None] | None:
+    """LiteRT's operator for a case, with its options and its constant second input."""
+    match case:
+        case operators.Pooling(kernel=0):
+            return "MEAN", make("ReducerOptions", keepDims=True), (1, 2)
+        case operators.Pooling():
+            options = make(
+                "Pool2DOptions",
+                padding=_SAME if case.pad else _VALID,
+                strideH=case.stride,
+                strideW=case.stride,
+                filterHeight=case.kernel,
+                filterWidth=case.kernel,
+            )
+            return f"{case.method.upper()}_POOL_2D", options, None
+        case operators.Softmax():
+            return "SOFTMAX", make("SoftmaxOptions", beta=1.0), None
+        case operators.Unary(function="leaky_relu"):
+            return "LEAKY_RELU", make("LeakyReluOptions", **case.parameters), None
+        case operators.Unary() if case.function in _UNARY_BUILTINS:
+            is_cast = case.function.endswith("f32") and case.dtype == "f16"
+            return "CAST" if is_cast else _UNARY_BUILTINS[case.function], None, None
+        case operators.Resize():
+            name = "ResizeBilinear" if case.method == "bilinear" else "ResizeNearestNeighbor"
+            builtin = "RESIZE_BILINEAR" if case.method == "bilinear" else "RESIZE_NEAREST_NEIGHBOR"
+            return builtin, make(f"{name}Options", halfPixelCenters=True), case.size
+        case operators.Concatenate():
+            return "CONCATENATION", make("ConcatenationOptions", axis=case.axis), None
+        case operators.Transpose():
+            return "TRANSPOSE", None, case.permutation
+    return None
+
+
+@prepare.register
+def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
+    if (builtin := _builtin(case)) is None:
+        return
+    name, options, constant = builtin
+    model = Model()
+    inputs = [
+        model.tensor(shape, STORAGE[case.input_type[0]], per_tensor(*case.input_type))
+        for shape in case.input_shapes
+    ]
+    output = model.tensor(
+        case.output_shape, STORAGE[case.output_type[0]], per_tensor(*case.output_type)
+    )
+    constants = [model.constant(np.array(constant, np.int32))] if constant else []
+    model.operator(name, inputs + constants, output, options)
+    yield from runners(model.serialize(inputs, output), case.inputs(), setting)

@@ -1,0 +1,102 @@
+"""ONNX Runtime's CPU provider, on a model of one operator in whichever layout suits it best."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import onnxruntime
+
+from ..cases import STORAGE, Array, Quantization, is_quantized, onnx_model
+from ..cases.operators import TO_NCHW, TO_NHWC, Node, Operation, Pooling, Resize, Unary
+from ..timing import best_seconds
+from . import Runner, Setting, aligned_copy, python_loop
+
+_QLINEAR = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax")
+
+
+def version(_setting: Setting) -> str:
+    return str(onnxruntime.__version__)
+
+
+def _bound(
+    nodes: Sequence[Node], inputs: Sequence[Array], threads: int
+) -> tuple[Callable[[int], None], Array]:
+    session = onnx_model.session(nodes, inputs, threads, optimize=True)
+    arrays = {name: aligned_copy(x) for name, x in onnx_model.feeds(inputs).items()}
+    output = aligned_copy(session.run(None, arrays)[0])
+    binding = session.io_binding()
+    for name, x in arrays.items():
+        binding.bind_cpu_input(name, x)
+    binding.bind_output("y", "cpu", 0, output.dtype, output.shape, output.ctypes.data)
+    # The public run_with_iobinding() adds checks in Python. The binding only borrows the arrays.
+    loop = python_loop(session._sess.run_with_iobinding, binding._iobinding, None)
+    return functools.partial(lambda _keep, count: loop(count), (arrays, output)), output
+
+
+@functools.cache
+def _tiny_model() -> Callable[[int], None]:
+    return _bound([Node("Relu", {})], [np.ones(1, np.float32)], 1)[0]
+
+
+def _constants(dtype: str, quantization: Quantization) -> list[Array]:
+    return [
+        np.array(quantization.scale, np.float32),
+        np.array(quantization.zero_point, STORAGE[dtype]),
+    ]
+
+
+def _conversion(dtype: str, quantization: Quantization, to_f32: bool) -> list[Node]:
+    if is_quantized(dtype):
+        return [
+            Node(
+                "DequantizeLinear" if to_f32 else "QuantizeLinear",
+                {},
+                _constants(dtype, quantization),
+            )
+        ]
+    return [] if dtype == "f32" else [Node("Cast", {"to": 1 if to_f32 else 10})]
+
+
+def _forms(case: Operation) -> Iterator[tuple[list[Node], bool]]:
+    """The ways to compute a case, each with whether it takes NCHW."""
+    nodes = case.nodes()
+    operator, attributes, _ = nodes[0]
+    quantized = is_quantized(case.dtype)
+    if len(nodes) > 1 and case.dtype != "f32":
+        return
+    if quantized and operator in _QLINEAR:
+        extra = (
+            {"channels_last": 1}
+            if isinstance(case, Pooling)
+            else {"opset": 13}
+            if operator == "Softmax"
+            else {}
+        )
+        constants = _constants(*case.input_type) + _constants(*case.output_type)
+        yield [Node(f"com.microsoft.QLinear{operator}", attributes | extra, constants)], False
+    elif quantized and operator == "MaxPool":
+        yield [Node("com.microsoft.NhwcMaxPool", attributes)], False
+    elif case.dtype != "f32" and isinstance(case, Unary):
+        middle = [] if operator == "Identity" else nodes
+        yield (
+            _conversion(*case.input_type, True) + middle + _conversion(*case.output_type, False),
+            False,
+        )
+    else:
+        yield nodes, case.wants_nchw
+        if isinstance(case, Resize):
+            yield case.nodes(order=range(4)), False
+
+
+@functools.singledispatch
+def prepare(case: object, setting: Setting) -> Iterator[Runner]:
+    yield from ()
+
+
+@prepare.register
+def _operation(case: Operation, setting: Setting) -> Iterator[Runner]:
+    for nodes, is_nchw in _forms(case):
+        inputs = [x.transpose(TO_NCHW) if is_nchw else x for x in case.inputs()]
+        run, output = _bound(nodes, inputs, setting.threads)
+        view = output.transpose(TO_NHWC) if is_nchw else output
+        yield Runner(run, view.copy, overhead=lambda: best_seconds(_tiny_model()))
