@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 #include <thread>
+#include <utility>
 
 namespace convlet::test {
 namespace {
@@ -33,12 +34,31 @@ void run_on_new_threads(void* /*pool*/, Task task, void* arg, size_t count) {
   for (std::thread& thread : threads) thread.join();
 }
 
+// ThreadSanitizer cannot see how the system's pthreadpool synchronizes, so two counters restate
+// what it promises: tasks start after the call and end before its return. They do not order tasks.
+void run_on_pool(void* executor, Task task, void* arg, size_t count) {
+  static std::atomic<size_t> calls;
+  static std::atomic<size_t> finished_tasks;
+  std::pair<Task, void*> job{task, arg};
+  const Task ordered = [](void* pointer, size_t index) {
+    calls.load(std::memory_order_acquire);
+    const auto [function, argument] = *static_cast<decltype(job)*>(pointer);
+    function(argument, index);
+    finished_tasks.fetch_add(1, std::memory_order_release);
+  };
+  const auto& pool = *static_cast<const convlet_executor*>(executor);
+  calls.fetch_add(1, std::memory_order_release);
+  pool.parallel_for(pool.pool, ordered, &job, count);
+  finished_tasks.load(std::memory_order_acquire);
+}
+
 }  // namespace
 
 const convlet_executor* pool_executor() {
   static const std::unique_ptr<pthreadpool, void (*)(pthreadpool*)> kPool(pthreadpool_create(2),
                                                                           pthreadpool_destroy);
-  static const convlet_executor kExecutor = convlet_pthreadpool_executor(kPool.get());
+  static convlet_executor library = convlet_pthreadpool_executor(kPool.get());
+  static const convlet_executor kExecutor{run_on_pool, &library, library.threads};
   return &kExecutor;
 }
 
