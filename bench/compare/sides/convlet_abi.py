@@ -17,6 +17,7 @@ from typing import Any
 UNSUPPORTED = 3
 WRAP = 1
 PADDING_SAME = 1
+HWIO, IOHW = 1, 3
 DTYPES = {
     name: value
     for value, name in enumerate(("f32", "f16", "qu8", "qs8", "qs16", "u8", "s8", "s16", "s32"), 1)
@@ -186,11 +187,16 @@ class GraphDesc(Structure):
     )
 
 
-def descriptor(library: ctypes.CDLL, kind: type[Structure], **fields: object) -> Any:
+def name_of(kind: type[Structure]) -> str:
+    """As in its functions' names: "fully_connected"."""
+    return re.sub(r"\B(?=[A-Z])", "_", kind.__name__.removesuffix("Desc")).lower()
+
+
+def descriptor(library: ctypes.CDLL, kind: type[Structure], /, **fields: object) -> Any:
     """Filled by its init function, and then with `fields`."""
     desc = kind()
-    name = re.sub("(?=[A-Z])", "_", kind.__name__).lower()
-    getattr(library, "convlet_init" + name)(ctypes.byref(desc), c_size_t(ctypes.sizeof(desc)))
+    init = getattr(library, f"convlet_init_{name_of(kind)}_desc")
+    init(ctypes.byref(desc), c_size_t(ctypes.sizeof(desc)))
     for field, value in fields.items():
         getattr(desc, field)  # refuses a misspelt one
         setattr(desc, field, value)
