@@ -1,9 +1,11 @@
 """Convlet, through its C interface. The timed loops are native, so nothing is subtracted.
 
-Options: `library`, `loops` (native/convlet_loops.cc), and perhaps `algorithm` and `costs`.
+Options: `library`, `loops` (native/convlet_loops.cc), and perhaps `algorithm`, `costs`, `rounding`
+and `unfused`.
 """
 
 import ctypes
+import dataclasses
 import functools
 import re
 import weakref
@@ -15,8 +17,10 @@ from time import perf_counter
 from ..cases import STORAGE, UNQUANTIZED, Array, Quantization, is_float, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
+from ..cases.model import MobileNet
+from ..cases.weighted import TransposedConvolution, Weighted
 from ..timing import best_seconds
-from . import Runner, Setting, address, aligned_copy, aligned_zeros
+from . import Runner, Setting, address, aligned_copy, aligned_zeros, python_loop
 from . import convlet_abi as abi
 
 _load = functools.cache(abi.load)
@@ -219,17 +223,33 @@ def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
     yield from runners(setting, create, inputs, aligned_zeros(case.shape, STORAGE[case.dtype]))
 
 
+def _on_both_axes(**fields: int) -> dict[str, int]:
+    return {f"{k}_{axis}": v for k, v in fields.items() for axis in ("height", "width")}
+
+
 def _descriptor_fields(case: operators.Operation) -> dict[str, object]:
     """Those that differ from the defaults, but for the types."""
     match case:
+        case TransposedConvolution(pads=(before, after)):
+            return {
+                "weight_layout": abi.IOHW,
+                "groups": case.groups,
+                **_on_both_axes(kernel=case.kernel, stride=case.stride, dilation=case.dilation),
+                **_on_both_axes(output_padding=case.output_padding),
+                "pad_top": before,
+                "pad_left": before,
+                "pad_bottom": after,
+                "pad_right": after,
+            }
         case operators.Pooling():
-            window = {"kernel": case.kernel or 1, "stride": case.stride, "dilation": case.dilation}
             return {
                 "kind": case.method == "average",
                 "is_global": not case.kernel,
                 "ceil_mode": case.ceil_mode,
                 "count_padding": case.count_padding,
-                **{f"{k}_{axis}": v for k, v in window.items() for axis in ("height", "width")},
+                **_on_both_axes(
+                    kernel=case.kernel or 1, stride=case.stride, dilation=case.dilation
+                ),
                 **{f"pad_{side}": case.pad for side in ("top", "right", "bottom", "left")},
             }
         case operators.Unary(function="relu6"):
@@ -253,17 +273,37 @@ def _descriptor_fields(case: operators.Operation) -> dict[str, object]:
 
 @prepare.register
 def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
-    library, name = _load(setting.options["library"]), type(case).__name__
-    desc = getattr(abi, f"{name}Desc")()
-    getattr(library, f"convlet_init_{name.lower()}_desc")(byref(desc), c_size_t(sizeof(desc)))
-    desc.output = _type(*case.output_type)
+    library, kind = _load(setting.options["library"]), getattr(abi, f"{type(case).__name__}Desc")
+    desc = abi.descriptor(
+        library, kind, output=_type(*case.output_type), **_descriptor_fields(case)
+    )
     if hasattr(desc, "input"):
         desc.input = _type(*case.input_type)
-    for field, value in _descriptor_fields(case).items():
-        setattr(desc, field, value)
+    if isinstance(case, Weighted):
+        weights, bias, scale = case.parameters()
+        desc.weight_type = _type(
+            "qs8" if is_quantized(case.dtype) else case.dtype, Quantization(scale)
+        )
+        desc.input_channels, desc.output_channels = case.shape[-1], case.channels
+        desc.weights, desc.bias = address(weights), address(bias)
 
     def create(context: c_void_p | None, out: object) -> int:
-        return int(getattr(library, f"convlet_create_{name.lower()}")(context, byref(desc), out))
+        return int(
+            getattr(library, f"convlet_create_{abi.name_of(kind)}")(context, byref(desc), out)
+        )
 
     output = aligned_zeros(case.output_shape, STORAGE[case.output_type[0]])
     yield from runners(setting, create, [aligned_copy(x) for x in case.inputs()], output)
+
+
+@prepare.register
+def _mobilenet(case: MobileNet, setting: Setting) -> Iterator[Runner]:
+    from models.importer import Model  # it loads LiteRT's schema, which no other case needs
+
+    library = _load(setting.options["library"])
+    model = Model(library, case.content(), setting.options.get("rounding", "float"))
+    create = functools.partial(model.create, fused="unfused" not in setting.options)
+    inputs, output = [aligned_copy(case.image())], model.empty(model.output)
+    for runner in runners(setting, create, inputs, output):
+        first_result = python_loop(lambda: Operator(setting, create, inputs, output).run(1))
+        yield dataclasses.replace(runner, run=first_result) if case.from_weights else runner

@@ -8,6 +8,7 @@ import onnxruntime
 
 from ..cases import STORAGE, Array, Quantization, is_quantized, onnx_model
 from ..cases.operators import TO_NCHW, TO_NHWC, Node, Operation, Pooling, Resize, Unary
+from ..cases.weighted import Weighted
 from ..timing import best_seconds
 from . import Runner, Setting, aligned_copy, python_loop
 
@@ -62,7 +63,7 @@ def _forms(case: Operation) -> Iterator[tuple[list[Node], bool]]:
     nodes = case.nodes()
     operator, attributes, _ = nodes[0]
     quantized = is_quantized(case.dtype)
-    if len(nodes) > 1 and case.dtype != "f32":
+    if (len(nodes) > 1 or isinstance(case, Weighted)) and case.dtype != "f32":
         return
     if quantized and operator in _QLINEAR:
         extra = (

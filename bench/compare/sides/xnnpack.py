@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import os
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import interpreter as litert
 
-from ..cases import STORAGE, Array, operators
+from ..cases import STORAGE, Array, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
+from ..cases.model import MobileNet
+from ..cases.weighted import TransposedConvolution, Weighted
 from ..timing import best_seconds
 from . import Runner, Setting, python_loop
 from .litert_model import Model, make, per_channel, per_tensor
@@ -171,3 +174,48 @@ def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
     constants = [model.constant(np.array(constant, np.int32))] if constant else []
     model.operator(name, inputs + constants, output, options)
     yield from runners(model.serialize(inputs, output), case.inputs(), setting)
+
+
+@prepare.register
+def _weighted(case: Weighted, setting: Setting) -> Iterator[Runner]:
+    """A transposed convolution's padding must be what SAME means."""
+    (weights, bias, scale), model, storage = case.parameters(), Model(), STORAGE[case.dtype]
+    scales = np.full(case.channels, scale, np.float32) if is_quantized(case.dtype) else None
+    x = model.tensor(case.shape, storage, per_tensor(*case.input_type))
+    y = model.tensor(case.output_shape, storage, per_tensor(*case.output_type))
+    b = model.constant(bias, per_channel(scales, 0, case.input_type[1].scale))
+    if isinstance(case, TransposedConvolution):
+        w = model.constant(weights.transpose(1, 2, 3, 0), per_channel(scales, 0))
+        shape = model.constant(np.array(case.output_shape, np.int32))
+        options = make(
+            "TransposeConvOptions", padding=_SAME, strideH=case.stride, strideW=case.stride
+        )
+        model.operator("TRANSPOSE_CONV", [shape, w, x, b], y, options)
+    else:
+        w = model.constant(weights, per_channel(scales, 0))
+        model.operator("FULLY_CONNECTED", [x, w, b], y, make("FullyConnectedOptions"))
+    yield from runners(model.serialize([x], y), case.inputs(), setting)
+
+
+@prepare.register
+def _mobilenet(case: MobileNet, setting: Setting) -> Iterator[Runner]:
+    """Unlike `runners`, this lets LiteRT's own kernels take the layers that XNNPACK leaves."""
+    content, image, cpus = case.content(), case.image(), os.sched_getaffinity(0)
+    parse = functools.partial(_Interpreter, model_content=content, num_threads=setting.threads)
+
+    def first_result() -> Any:
+        os.sched_setaffinity(0, cpus)  # its new threads would inherit this one's single CPU
+        interpreter = parse()
+        interpreter.allocate_tensors()
+        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image)
+        interpreter.invoke()
+        return interpreter
+
+    ready = first_result()
+    output = functools.partial(ready.get_tensor, ready.get_output_details()[0]["index"])
+    if case.from_weights:
+        yield Runner(
+            python_loop(first_result), output, overhead=lambda: best_seconds(python_loop(parse))
+        )
+    else:
+        yield Runner(_invoke_loop(ready), output, overhead=_interpreter_overhead)

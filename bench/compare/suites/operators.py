@@ -1,4 +1,4 @@
-"""Pooling, softmax, unary, resize, concatenate and transpose.
+"""The operators around convolution.
 
 The options that do not affect speed are only checked, against ONNX Runtime. The rest is also timed.
 """
@@ -19,6 +19,7 @@ from ..cases.operators import (
     Transpose,
     Unary,
 )
+from ..cases.weighted import FullyConnected, TransposedConvolution
 from ..comparison import Comparison
 
 _PEERS = ("XNNPACK", "oneDNN", "ORT")
@@ -43,6 +44,10 @@ def _checked_cases(dtype: str) -> Iterator[Operation]:
         yield Concatenate(dtype, image, axis, (1, 7))
     for permutation in itertools.permutations(range(4)):
         yield Transpose(dtype, image, permutation)
+    yield FullyConnected(dtype, (3, 37), 21)
+    for kernel, stride, pads in itertools.product((1, 2, 3, 5), (1, 2, 3), ((0, 0), (2, 1))):
+        yield TransposedConvolution(dtype, image, 3, kernel, stride, pads)
+        yield TransposedConvolution(dtype, (1, 5, 4, 6), 4, kernel, stride, pads, 2, stride - 1, 2)
 
 
 def _timed_cases(dtype: str) -> Iterator[Operation]:
@@ -77,6 +82,13 @@ def _timed_cases(dtype: str) -> Iterator[Operation]:
         yield Transpose(dtype, (1, side, side, channels), TO_NCHW)
     yield Transpose(dtype, (1024, 1024), (1, 0))
     yield Transpose(dtype, (1, 197, 12, 64), (0, 2, 1, 3))
+    for rows, inputs, outputs in ((1, 256, 64), (1, 1280, 1000), (1, 4096, 4096), (197, 384, 1536)):
+        yield FullyConnected(dtype, (rows, inputs), outputs)
+    yield TransposedConvolution(dtype, (1, 8, 8, 32), 16, 2, 2)
+    yield TransposedConvolution(dtype, (1, 128, 128, 64), 32, 2, 2)
+    yield TransposedConvolution(dtype, (1, 32, 32, 128), 64, 3, 2, (0, 1))
+    yield TransposedConvolution(dtype, (1, 16, 16, 256), 128, 4, 2, (1, 1))
+    yield TransposedConvolution(dtype, (1, 64, 64, 64), 3, 4, 2, (1, 1))
 
 
 def run(comparison: Comparison) -> None:
