@@ -17,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 Command = dict[str, str]
+# Flags of the cross builds that Clang refuses.
+GCC_ONLY = re.compile(r" (-fno-tree-coalesce-vars|-mfp16-format=\w+|-include \S+cmake_pch.hxx)")
 
 
 def isa_header(command: Command) -> str:
@@ -31,6 +33,7 @@ def one_command_per_source() -> list[Command]:
     candidates = defaultdict(list)
     for database in sorted(databases):
         for command in json.loads(database.read_text()):
+            command["command"] = GCC_ONLY.sub("", command["command"])
             candidates[command["file"]].append(command)
     uses: Counter[str] = Counter()
     chosen = []

@@ -43,6 +43,10 @@ target_compile_options(convlet_test_support PUBLIC -ffp-contract=off PRIVATE -O1
 target_link_libraries(convlet_test_support PUBLIC
   convlet::convlet convlet_warnings pthreadpool::pthreadpool GTest::gtest Threads::Threads)
 
+if(CMAKE_CROSSCOMPILING)
+  target_precompile_headers(convlet_test_support PRIVATE <gtest/gtest.h>)
+endif()
+
 # convlet_add_test(NAME SOURCE...) builds test/bin/NAME_test, with the support library and its
 # main(), and registers its tests.
 function(convlet_add_test name)
@@ -55,6 +59,12 @@ function(convlet_add_test name)
   if(CMAKE_CROSSCOMPILING)
     # One process for all, since an emulator translates the code anew for each.
     add_test(NAME ${name} COMMAND ${name}_test)
+    # Reading GoogleTest's header takes half the time of each source.
+    if(name STREQUAL reference)
+      target_precompile_headers(${name}_test PRIVATE <gtest/gtest.h>)
+    else()
+      target_precompile_headers(${name}_test REUSE_FROM reference_test)
+    endif()
   else()
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                          TEST_PREFIX ${name}. NO_PRETTY_VALUES)
