@@ -588,6 +588,9 @@ typedef struct {
   uint32_t reserved; /* 0 */
   size_t rank;
   int32_t dims[CONVLET_MAX_RANK]; /* sizes, or the constants above; entries past `rank` are 0 */
+  /* Default: a dtype of 0, for `type`. Or another type of that size, for the same bytes. */
+  convlet_type output;
+  uint32_t reserved2; /* 0 */
 } convlet_reshape_desc;
 
 CONVLET_API void convlet_init_reshape_desc(convlet_reshape_desc* desc, size_t struct_size);

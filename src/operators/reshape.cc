@@ -55,7 +55,7 @@ class Cursor {
 class Reshape final : public Operator {
  public:
   Reshape(const Context& context, const ReshapeSpec& spec)
-      : Operator(context, {&spec.type, 1}, {&spec.type, 1}), spec_(spec) {}
+      : Operator(context, {&spec.type, 1}, {&spec.output, 1}), spec_(spec) {}
 
   Owned<Operator> clone() const override { return make_owned<Reshape>(context().allocator, *this); }
   size_t workspace_bytes(size_t /*threads*/) const override { return 0; }

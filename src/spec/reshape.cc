@@ -20,7 +20,13 @@ ReshapeSpec check_reshape(const convlet_reshape_desc* given) {
   CONVLET_REQUIRE(desc.reserved == 0, "reserved is %u; expected 0", desc.reserved);
   CONVLET_REQUIRE(desc.rank <= CONVLET_MAX_RANK, "rank is %zu; expected 0 to %d", desc.rank,
                   CONVLET_MAX_RANK);
-  ReshapeSpec spec{checked_type(desc.type, "type"), desc.rank};
+  CONVLET_REQUIRE(desc.reserved2 == 0, "reserved2 is %u; expected 0", desc.reserved2);
+  ReshapeSpec spec{.type = checked_type(desc.type, "type"), .rank = desc.rank};
+  check_enum(desc.output.dtype, "output.dtype", convlet_dtype{}, CONVLET_S32);
+  if (desc.output.dtype != convlet_dtype{}) spec.output = checked_type(desc.output, "output");
+  CONVLET_REQUIRE(element_bytes(spec.output.dtype) == element_bytes(spec.type.dtype),
+                  "output.dtype is %s; expected one of the size of %s",
+                  dtype_name(spec.output.dtype), dtype_name(spec.type.dtype));
   bool infers = false;
   for (size_t d = 0; d < CONVLET_MAX_RANK; ++d) {
     const int32_t entry = spec.dims[d] = desc.dims[d];

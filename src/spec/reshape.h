@@ -17,6 +17,7 @@ struct ReshapeSpec {
   Shape output_shape(const Shape& input) const;
 
   convlet_type type;
+  convlet_type output = type;
   size_t rank = kSameShape;
   int32_t dims[CONVLET_MAX_RANK] = {};
 };
