@@ -28,6 +28,7 @@ include(cmake/dependencies.cmake)
 include(cmake/kernels.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
+add_subdirectory(integrations/onnxruntime)
 
 if(CONVLET_BUILD_TESTS)
   enable_testing()

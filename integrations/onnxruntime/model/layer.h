@@ -1,0 +1,48 @@
+// A node with the neighbours that fold into it. The float, QDQ and QLinear forms of an operator
+// all become the same kind of layer.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "model/model.h"
+#include "model/operand.h"
+
+namespace convlet::onnx {
+
+struct Clamp {
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+};
+
+struct Layer {
+  // Absent if the node has no such input.
+  Operand input(size_t index) const { return index < inputs.size() ? inputs[index] : Operand{}; }
+
+  const Node* node;
+  std::string type;             // the float operator's: Conv for QLinearConv
+  std::vector<Operand> inputs;  // in the float operator's order
+  Operand output;
+  Clamp clamp;
+  std::vector<const Node*> nodes;  // all that it stands for
+};
+
+bool is_quantize(const Node* node);
+bool is_dequantize(const Node* node);
+
+// Of a Relu or a Clip.
+Clamp clamp_of(const Node& node);
+
+// The layer of this node alone.
+Layer layer_of(const Node& node);
+
+// Each of these takes in the neighbours that serve no other node, if there are any.
+// A Relu or Clip after the layer.
+void fold_clamp(Layer& layer);
+// A QuantizeLinear after it and each DequantizeLinear before it, so that it runs on integers.
+void fold_quantization(Layer& layer);
+// Each DequantizeLinear of a constant, so that it runs on floats.
+void fold_dequantized_constants(Layer& layer);
+
+}  // namespace convlet::onnx
