@@ -2,40 +2,40 @@
 #pragma once
 
 #include "kernels/bilinear_contract.h"
-#include "kernels/exponential.h"
 #include "kernels/row.h"
 
 namespace convlet::CONVLET_TARGET {
 
+// No multiply is fused with an add, so that quantized results are the same on every target.
 template <class T>
-void interpolate_run(const BilinearRun& given) {
-  constexpr Arithmetic kArithmetic =
-      sizeof(T) == 1 ? Arithmetic::kReproducible : Arithmetic::kFastest;
-  const BilinearRun run = given;  // a copy that no store can change
-  for (size_t pixel = 0; pixel < run.pixels; ++pixel) {
-    const Neighbours& column = run.columns[pixel];
-    const T* corners[4];
-    F32 weights[4];
-    CONVLET_UNROLL
-    for (size_t k = 0; k < 4; ++k) {
-      corners[k] =
-          reinterpret_cast<const T*>(run.rows[k / 2] + column.indices[k % 2] * run.input_stride);
-      weights[k] = splat<F32>(column.weights[k % 2]) * run.row_weights[k / 2];
+void blend_rows(const void* upper, const void* lower, const float* weights, float* output,
+                size_t size) {
+  const F32 upper_weight = splat<F32>(weights[0]);
+  const F32 lower_weight = splat<F32>(weights[1]);
+  for_each_step<kLanes>(size, [&](size_t i, auto... count) {
+    store_step(output + i,
+               load_floats(static_cast<const T*>(upper) + i, count...) * upper_weight +
+                   load_floats(static_cast<const T*>(lower) + i, count...) * lower_weight,
+               count...);
+  });
+}
+
+inline void interpolate_row(const float* row, const Neighbours* columns, size_t pixels,
+                            size_t channels, std::byte* output, size_t output_stride) {
+  const size_t first = columns[0].indices[0];
+  const auto interpolate = [&]<class V>(V /*type*/, size_t size) CONVLET_INLINE_LAMBDA {
+    for (size_t pixel = 0; pixel < pixels; ++pixel, output += output_stride) {
+      const Neighbours column = columns[pixel];
+      const float* left = row + (column.indices[0] - first) * channels;
+      const float* right = row + (column.indices[1] - first) * channels;
+      for (size_t c = 0; c < size; c += kLanesOf<V>) {
+        store(output + c * sizeof(float),
+              load<V>(left + c) * column.weights[0] + load<V>(right + c) * column.weights[1]);
+      }
     }
-    auto* output = reinterpret_cast<T*>(run.output + pixel * run.output_stride);
-    for_each_step<kLanes>(run.channels, [&](size_t c, auto... count) {
-      F32 sum = load_floats(corners[0] + c, count...) * weights[0];
-      CONVLET_UNROLL
-      for (size_t k = 1; k < 4; ++k) {
-        sum = product_plus<kArithmetic>(load_floats(corners[k] + c, count...), weights[k], sum);
-      }
-      if constexpr (sizeof(T) == 1) {
-        store_quantized(output + c, round_to_int(sum), 0, count...);
-      } else {
-        store_floats(output + c, sum, count...);
-      }
-    });
-  }
+  };
+  if (kLanes >= 4 && channels <= 4) return interpolate(Vec<float, 4>{}, 4);
+  interpolate(F32{}, channels);
 }
 
 }  // namespace convlet::CONVLET_TARGET

@@ -9,24 +9,21 @@
 
 namespace convlet {
 
-// A piece of one output row. Strides are in bytes.
-struct BilinearRun {
-  const std::byte* rows[2];
-  float row_weights[2];
-  size_t input_stride;
-  const Neighbours* columns;  // one for each output pixel
-  size_t pixels;
-  size_t channels;
-  std::byte* output;
-  size_t output_stride;
-};
-
+// Interpolation runs between two input rows first, and then along the resulting row of floats.
 struct BilinearKernels {
   using Built = TargetList<CONVLET_BILINEAR_TARGETS>;
-  using Interpolate = void (*)(const BilinearRun&);
+  // Quantized elements are taken as they are stored.
+  using Blend = void (*)(const void* upper, const void* lower, const float* weights, float* output,
+                         size_t count);
+  // `row` is dense and starts at pixel columns[0].indices[0]. Each pixel is read and written in
+  // whole vectors, and so up to the next multiple of kVectorFloats.
+  using Interpolate = void (*)(const float* row, const Neighbours* columns, size_t pixels,
+                               size_t channels, std::byte* output, size_t output_stride);
+  static constexpr size_t kVectorFloats = 16;
 
   Target target;
-  Interpolate interpolate[CONVLET_QS8 + 1];  // by dtype
+  Blend blend[CONVLET_QS8 + 1];  // by dtype
+  Interpolate interpolate;
 };
 
 }  // namespace convlet

@@ -100,7 +100,7 @@ struct ByteMaximum {
 struct ByteAverage {
   static constexpr size_t kElementBytes = 1;
   static constexpr size_t kChannels = sizeof(U8);
-  static constexpr size_t kMostVectors = 1;
+  static constexpr size_t kMostVectors = kLanes == 16 ? 4 : kLanes == 8 ? 2 : 1;
   static constexpr size_t kMostTaps = 256;  // whose sum fits 16 bits
 
   struct Sums {
@@ -119,41 +119,56 @@ struct ByteAverage {
   template <size_t kVectors, class... Count>
   CONVLET_INLINE void pool(const PoolingRun& run, const std::byte* input, std::byte* output,
                            Count... count) const {
-    F32 totals[4] = {};  // for each byte of a lane
-    Sums sums = Sums{};
-    size_t taps = 0;
-    const auto widen = [&] {
-      const U32 even = as<U32>(sums.pairs - (sums.odd << 8));
-      const U32 odd = as<U32>(sums.odd);
-      const U32 parts[4] = {even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16};
-      const auto zero = static_cast<int32_t>(taps) * input_zero_point;
-      CONVLET_UNROLL
-      for (size_t b = 0; b < 4; ++b) totals[b] += convert<F32>(as<I32>(parts[b]) - zero);
-      sums = Sums{};
-      taps = 0;
-    };
-    for (size_t rows = run.tap_rows; rows != 0; --rows, input += run.tap_row_stride) {
-      const std::byte* tap = input;
-      for (size_t left = run.tap_columns; left != 0;) {
-        const size_t columns = left < kMostTaps ? left : kMostTaps;
-        if (taps + columns > kMostTaps) [[unlikely]]
-          widen();
+    F32 totals[kVectors][4] = {};  // for each byte of a lane
+    const std::byte* tap = input;
+    size_t rows_left = run.tap_rows;
+    size_t columns_left = run.tap_columns;
+    do {
+      Sums sums[kVectors] = {};
+      size_t taps = 0;
+      while (rows_left != 0 && taps != kMostTaps) {
+        const size_t columns = columns_left < kMostTaps - taps ? columns_left : kMostTaps - taps;
         for (size_t i = 0; i < columns; ++i, tap += run.tap_column_stride) {
-          const U16 words = as<U16>(load_step<U8>(tap, count...) ^ input_flip);
-          sums = {sums.pairs + words, sums.odd + (words >> 8)};
+          CONVLET_UNROLL
+          for (size_t v = 0; v < kVectors; ++v) {
+            const U16 words = as<U16>(load_step<U8>(tap + v * kChannels, count...) ^ input_flip);
+            sums[v].pairs += words;
+            sums[v].odd += words >> 8;
+          }
         }
         taps += columns;
-        left -= columns;
+        columns_left -= columns;
+        if (columns_left == 0) {
+          --rows_left;
+          columns_left = run.tap_columns;
+          tap = input += run.tap_row_stride;
+        }
       }
-    }
-    widen();
+      CONVLET_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) add_to(totals[v], sums[v], taps);
+    } while (rows_left != 0);
+    CONVLET_UNROLL
+    for (size_t v = 0; v < kVectors; ++v)
+      store_step(output + v * kChannels, average(totals[v], run.normalizer), count...);
+  }
+
+  CONVLET_INLINE void add_to(F32 (&totals)[4], Sums sums, size_t taps) const {
+    const U32 even = as<U32>(sums.pairs - (sums.odd << 8));
+    const U32 odd = as<U32>(sums.odd);
+    const U32 parts[4] = {even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16};
+    const auto zero = static_cast<int32_t>(taps) * input_zero_point;
+    CONVLET_UNROLL
+    for (size_t b = 0; b < 4; ++b) totals[b] += convert<F32>(as<I32>(parts[b]) - zero);
+  }
+
+  CONVLET_INLINE U8 average(const F32 (&totals)[4], float normalizer) const {
     U32 lanes{};
     CONVLET_UNROLL
     for (size_t b = 0; b < 4; ++b) {
-      const I32 steps = round_to_int(clamp(totals[b] * run.normalizer, min, max));
+      const I32 steps = round_to_int(clamp(totals[b] * normalizer, min, max));
       lanes |= as<U32>(steps + output_zero_point) << (8 * b);
     }
-    store_step(output, as<U8>(lanes) ^ output_flip, count...);
+    return as<U8>(lanes) ^ output_flip;
   }
 
   U8 input_flip;

@@ -70,15 +70,6 @@ CONVLET_INLINE void store_floats(T* destination, F32 value, Count... count) {
   }
 }
 
-// Adds the zero point to each lane of `steps` and stores it as an 8-bit T.
-template <class T, class... Count>
-CONVLET_INLINE void store_quantized(T* destination, I32 steps, int32_t zero_point, Count... count) {
-  constexpr int8_t kFlip = std::is_signed_v<T> ? 0 : -128;
-  const I16 offset = splat<I16>(static_cast<int16_t>(zero_point + kFlip));
-  store_step(destination, part<4, 0>(pack_bytes(steps, steps, steps, steps, offset) ^ kFlip),
-             count...);
-}
-
 CONVLET_INLINE F32 clamp(F32 value, F32 min, F32 max) { return at_most(at_least(value, min), max); }
 
 }  // namespace convlet::CONVLET_TARGET

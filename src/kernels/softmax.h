@@ -51,6 +51,11 @@ inline float reproducible_sum(const float* values, size_t size) {
 }
 
 template <Arithmetic kArithmetic>
+CONVLET_INLINE F32 softmax_weight(F32 logits, F32 top, float beta) {
+  return power_of_two<kArithmetic, false>((logits - top) * beta);
+}
+
+template <Arithmetic kArithmetic>
 void softmax_row(const float* input, float* output, size_t size, float beta) {
   // The last elements stay in a register: a load cannot follow closely on a partial store.
   const size_t whole = size - size % kLanes;
@@ -67,10 +72,7 @@ void softmax_row(const float* input, float* output, size_t size, float beta) {
   const F32 top =
       across_lanes(greater(greater(most[0], most[1]), greater(most[2], most[3])), greater);
 
-  const auto weight = [&](F32 logits) {
-    const Exponential e = exponential<kArithmetic>((logits - top) * beta);
-    return e.mantissa * e.power_of_two;
-  };
+  const auto weight = [&](F32 logits) { return softmax_weight<kArithmetic>(logits, top, beta); };
   const F32 last_weights = weight(last_logits);
   // Blocks are summed apart and then in double, so that a long row is as accurate as a short one.
   constexpr size_t kBlock = 64 * (kArithmetic == Arithmetic::kFastest ? kLanes : 16);
@@ -94,6 +96,25 @@ void softmax_row(const float* input, float* output, size_t size, float beta) {
   const float factor = 1 / static_cast<float>(total);
   for (i = 0; i < whole; i += kLanes) store(output + i, load<F32>(output + i) * factor);
   store_step(output + whole, last_weights * factor, size - whole);
+}
+
+template <Arithmetic kArithmetic>
+void softmax_columns(float* matrix, size_t rows, size_t columns, float beta) {
+  const size_t size = rows * columns;
+  for (size_t first = 0; first < columns; first += kLanes) {
+    F32 top = load<F32>(matrix + first);
+    for (size_t i = first + columns; i < size; i += columns)
+      top = at_least(load<F32>(matrix + i), top);
+    F32 sum{};
+    for (size_t i = first; i < size; i += columns) {
+      const F32 weights = softmax_weight<kArithmetic>(load<F32>(matrix + i), top, beta);
+      store(matrix + i, weights);
+      sum += weights;
+    }
+    const F32 factor = 1 / sum;
+    for (size_t i = first; i < size; i += columns)
+      store(matrix + i, load<F32>(matrix + i) * factor);
+  }
 }
 
 }  // namespace convlet::CONVLET_TARGET

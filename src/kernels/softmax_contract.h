@@ -8,11 +8,18 @@ namespace convlet {
 
 struct SoftmaxKernels {
   using Built = TargetList<CONVLET_SOFTMAX_TARGETS>;
-  // One row of 1 or more elements, perhaps in place. `beta` is positive and finite.
+  // A logit x weighs 2^(beta * x), for a positive and finite `beta`.
+
+  // One row of 1 or more elements, perhaps in place.
   using Row = void (*)(const float* input, float* output, size_t count, float beta);
+  // Each column of a dense matrix, in place. `columns` is a multiple of kColumnStep.
+  using Columns = void (*)(float* matrix, size_t rows, size_t columns, float beta);
+  static constexpr size_t kColumnStep = 16;
 
   Target target;
-  Row rows[2];  // by Arithmetic
+  // By Arithmetic.
+  Row row[2];
+  Columns columns[2];
 };
 
 }  // namespace convlet

@@ -32,67 +32,81 @@ CONVLET_INLINE void store_blocks(std::byte* destination, size_t stride, Bytes va
   }
 }
 
-// Transposes the square that each block of these few rows forms.
-template <class T>
-CONVLET_INLINE void transpose_squares(const std::byte* input, size_t stride, std::byte* output) {
-  constexpr size_t kSide = kBlockBytes / sizeof(T);
-  using V = Vec<T, kSide * kBlocks>;
-  V rows[kSide];
-  CONVLET_UNROLL
-  for (size_t i = 0; i < kSide; ++i) rows[i] = load<V>(input + i * stride);
-  if constexpr (kSide > 1) {
-    CONVLET_UNROLL
-    for (int round = 0; round < __builtin_ctz(kSide); ++round) {
-      V next[kSide];
-      CONVLET_UNROLL
-      for (size_t i = 0; i < kSide / 2; ++i) {
-        next[2 * i] = interleave<0>(rows[i], rows[i + kSide / 2]);
-        next[2 * i + 1] = interleave<1>(rows[i], rows[i + kSide / 2]);
-      }
-      CONVLET_UNROLL
-      for (size_t i = 0; i < kSide; ++i) rows[i] = next[i];
-    }
-  }
-  CONVLET_UNROLL
-  for (size_t i = 0; i < kSide; ++i) store(output + i * sizeof(V), rows[i]);
+// The even or the odd blocks of two vectors.
+template <size_t kSide, size_t kOdd>
+constexpr size_t alternate_blocks(size_t lane) {
+  return (lane / kSide * 2 + kOdd) * kSide + lane % kSide;
 }
 
-// At most a vector's lanes of rows and of columns. Both sides are accessed in whole vectors, so
-// that a stride which maps every row to one cache set does no harm.
-template <class T>
-CONVLET_INLINE void transpose_tile(const Rows& tile) {
-  constexpr size_t kSide = kBlockBytes / sizeof(T);
-  constexpr size_t kGroupBytes = kSide * sizeof(U8);
-  alignas(U8) std::byte squares[kBlocks * kGroupBytes];
-  for (size_t group = 0; group < kBlocks; ++group) {
-    const size_t first = group * kSide;
-    std::byte* staged = squares + group * kGroupBytes;
-    if (group != 0 && first >= tile.rows) break;
-    const std::byte* input = tile.input + first * tile.input_stride;
-    size_t stride = tile.input_stride;
-    if (tile.columns < kSide * kBlocks || tile.rows - first < kSide) [[unlikely]] {
-      for (size_t i = 0; i < kSide; ++i) {
-        U8 row{};
-        if (first + i < tile.rows)
-          row = load_step<U8>(input + i * stride, tile.columns * sizeof(T));
-        store(staged + i * sizeof(U8), row);
+// Transposes the squares that the elements within each block of these vectors form, or else the
+// square that their blocks form.
+template <bool kWithinBlocks, class V, size_t kCount>
+CONVLET_INLINE void transpose_square(V (&rows)[kCount]) {
+  constexpr size_t kSide = kBlockBytes / sizeof(Lane<V>);
+  if constexpr (kCount > 1) {
+    CONVLET_UNROLL
+    for (int round = 0; round < __builtin_ctz(kCount); ++round) {
+      V next[kCount];
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kCount / 2; ++i) {
+        if constexpr (kWithinBlocks) {
+          next[2 * i] = interleave<0>(rows[i], rows[i + kCount / 2]);
+          next[2 * i + 1] = interleave<1>(rows[i], rows[i + kCount / 2]);
+        } else {
+          next[i] = shuffle<kLanesOf<V>, alternate_blocks<kSide, 0>>(rows[2 * i], rows[2 * i + 1]);
+          next[i + kCount / 2] =
+              shuffle<kLanesOf<V>, alternate_blocks<kSide, 1>>(rows[2 * i], rows[2 * i + 1]);
+        }
       }
-      input = staged;
-      stride = sizeof(U8);
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kCount; ++i) rows[i] = next[i];
     }
-    transpose_squares<T>(input, stride, staged);
   }
-  const auto write = [&](auto store_row) {
-    for (size_t column = 0; column < tile.columns; ++column) {
-      const size_t offset = column % kSide * sizeof(U8) + column / kSide * kBlockBytes;
-      store_row(tile.output + column * tile.output_stride,
-                load_blocks(squares + offset, kGroupBytes));
+}
+
+// A tile has a vector's lanes of rows and of columns. Both sides are accessed in whole vectors, so
+// that a stride which maps every row to one cache set does no harm. The output may be the input.
+template <class T>
+CONVLET_INLINE void transpose_tile(const std::byte* input, size_t input_stride, std::byte* output,
+                                   size_t output_stride) {
+  constexpr size_t kSide = kBlockBytes / sizeof(T);
+  using V = Vec<T, kSide * kBlocks>;
+  // Tiles walk more rows at once than a hardware prefetcher follows.
+  constexpr size_t kAhead = sizeof(T) == 4 ? 128 : 64;
+  V squares[kBlocks][kSide];
+  const auto read = [&](size_t group) CONVLET_INLINE_LAMBDA {
+    V rows[kSide];
+    CONVLET_UNROLL
+    for (size_t i = 0; i < kSide; ++i, input += input_stride) {
+      rows[i] = load<V>(input);
+      __builtin_prefetch(input + kAhead, 0, 2);
+    }
+    transpose_square<true>(rows);
+    CONVLET_UNROLL
+    for (size_t i = 0; i < kSide; ++i) squares[group][i] = rows[i];
+  };
+  const auto write = [&](size_t i) CONVLET_INLINE_LAMBDA {
+    V rows[kBlocks];
+    CONVLET_UNROLL
+    for (size_t block = 0; block < kBlocks; ++block) rows[block] = squares[block][i];
+    transpose_square<false>(rows);
+    CONVLET_UNROLL
+    for (size_t block = 0; block < kBlocks; ++block) {
+      std::byte* row = output + (block * kSide + i) * output_stride;
+      store(row, rows[block]);
+      __builtin_prefetch(row + kAhead, 0, 2);
     }
   };
-  if (tile.rows == kSide * kBlocks) {
-    write([](std::byte* row, U8 value) { store(row, value); });
+  if constexpr (kSide * kBlocks <= kRegisters / 2) {
+    CONVLET_UNROLL
+    for (size_t group = 0; group < kBlocks; ++group) read(group);
+    CONVLET_UNROLL
+    for (size_t i = 0; i < kSide; ++i) write(i);
   } else {
-    write([&](std::byte* row, U8 value) { store_step(row, value, tile.rows * sizeof(T)); });
+    CONVLET_NO_UNROLL
+    for (size_t group = 0; group < kBlocks; ++group) read(group);
+    CONVLET_NO_UNROLL
+    for (size_t i = 0; i < kSide; ++i) write(i);
   }
 }
 
@@ -160,16 +174,31 @@ void transpose_rows(const Rows& given) {
   const Rows block = given;  // a copy that no store can change
   const size_t rows = block.rows < kTile ? block.rows : kTile;
   const size_t columns = block.columns < kTile ? block.columns : kTile;
+  // A matrix that is narrower than a tile passes through this one.
+  const bool is_whole = rows == kTile && columns == kTile;
+  U8 staged[kTile];
+  auto* staging = reinterpret_cast<std::byte*>(staged);
+  for (size_t i = rows; i < kTile; ++i) staged[i] = U8{};
   for (size_t next_column = 0; next_column < block.columns; next_column += kTile) {
     // The last tiles overlap the ones before them, which costs less than partial ones.
     const size_t column =
         block.columns - next_column < kTile ? block.columns - columns : next_column;
     for (size_t next_row = 0; next_row < block.rows; next_row += kTile) {
       const size_t row = block.rows - next_row < kTile ? block.rows - rows : next_row;
-      transpose_tile<T>({block.input + row * block.input_stride + column * sizeof(T),
-                         block.input_stride,
-                         block.output + column * block.output_stride + row * sizeof(T),
-                         block.output_stride, rows, columns});
+      const std::byte* input = block.input + row * block.input_stride + column * sizeof(T);
+      std::byte* output = block.output + column * block.output_stride + row * sizeof(T);
+      for (size_t i = 0; !is_whole && i < rows; ++i) {
+        const std::byte* source = input + i * block.input_stride;
+        staged[i] =
+            columns == kTile ? load<U8>(source) : load_step<U8>(source, columns * sizeof(T));
+      }
+      transpose_tile<T>(is_whole ? input : staging, is_whole ? block.input_stride : sizeof(U8),
+                        is_whole ? output : staging, is_whole ? block.output_stride : sizeof(U8));
+      for (size_t i = 0; !is_whole && i < columns; ++i) {
+        std::byte* destination = output + i * block.output_stride;
+        rows == kTile ? store(destination, staged[i])
+                      : store_step(destination, staged[i], rows * sizeof(T));
+      }
     }
   }
 }

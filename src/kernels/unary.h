@@ -41,7 +41,9 @@ void encode_row(const float* input, void* output, size_t size, const Encoding& e
                                  kFlip);
     }
     for_each_step<kLanes>(size - i, [&](size_t j, auto... count) {
-      store_quantized(destination + i + j, steps(i + j, count...), encoding.zero_point, count...);
+      const I32 rest = steps(i + j, count...);
+      store_step(destination + i + j,
+                 part<4, 0>(pack_bytes(rest, rest, rest, rest, offset) ^ kFlip), count...);
     });
   } else {
     for_each_step<kLanes>(size, [&](size_t i, auto... count) {
@@ -60,7 +62,7 @@ template <convlet_unary_function kFunction, Arithmetic kArithmetic>
 CONVLET_INLINE F32 evaluate(F32 x, F32 alpha, F32 beta) {
   const F32 one = splat<F32>(1);
   if constexpr (kFunction == CONVLET_UNARY_IDENTITY) {
-    return x;
+    return clamp(x, alpha, beta);
   } else if constexpr (kFunction == CONVLET_UNARY_LEAKY_RELU) {
     return x < 0 ? x * alpha : x;
   } else if constexpr (kFunction == CONVLET_UNARY_HARD_SIGMOID) {
@@ -68,9 +70,8 @@ CONVLET_INLINE F32 evaluate(F32 x, F32 alpha, F32 beta) {
   } else if constexpr (kFunction == CONVLET_UNARY_HARD_SWISH) {
     return x * clamp(x * (1.0F / 6) + 0.5F, F32{}, one);
   } else {
-    const Exponential e = exponential<kArithmetic>(at_most(-x, splat<F32>(89)));
     return (kFunction == CONVLET_UNARY_SILU ? x : one) /
-           product_plus<kArithmetic>(e.mantissa, e.power_of_two, one);
+           (one + power_of_two<kArithmetic>(x * -kLog2OfE));
   }
 }
 
@@ -79,12 +80,10 @@ void function_row(const float* input, float* output, size_t size,
                   const FunctionParameters& parameters) {
   const F32 alpha = splat<F32>(parameters.alpha);
   const F32 beta = splat<F32>(parameters.beta);
-  const F32 min = splat<F32>(parameters.min);
-  const F32 max = splat<F32>(parameters.max);
+
   for_each_step<kLanes>(size, [&](size_t i, auto... count) {
     const F32 x = load_step<F32>(input + i, count...);
-    store_step(output + i, clamp(evaluate<kFunction, kArithmetic>(x, alpha, beta), min, max),
-               count...);
+    store_step(output + i, evaluate<kFunction, kArithmetic>(x, alpha, beta), count...);
   });
 }
 

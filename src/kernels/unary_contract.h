@@ -27,11 +27,10 @@ struct Encoding {
   float max;
 };
 
+// The identity clamps: from `alpha` to `beta`.
 struct FunctionParameters {
   float alpha;
   float beta;
-  float min;
-  float max;
 };
 
 struct UnaryKernels {

@@ -7,9 +7,8 @@
 namespace convlet {
 namespace {
 
-// Inputs that take turns within each row of the output fill it a part at a time, so that a cache
-// line that they share is written while it is in the cache. This is each input's share of a part.
-constexpr size_t kShareBytes = 16 << 10;
+// Dense inputs take turns at this much output, which is then written nearly in order.
+constexpr size_t kTurnBytes = 2 << 10;
 
 class Concatenate final : public Operator {
  public:
@@ -17,7 +16,8 @@ class Concatenate final : public Operator {
               std::span<const convlet_type> input_types)
       : Operator(context, input_types, {&spec.output, 1}),
         axis_(spec.axis),
-        conversions_(context.allocator) {
+        conversions_(context.allocator),
+        row_elements_(context.allocator) {
     conversions_.reserve(input_types.size());
     for (const convlet_type& type : input_types)
       conversions_.emplace_back(context.cpu, UnarySpec{type, spec.output});
@@ -34,7 +34,13 @@ class Concatenate final : public Operator {
            const Resources& resources) const override {
     const Layout to = output_layout(0, destinations->strides);
     const size_t threads = workload_.threads(resources);
-    const size_t parts = std::max(cache_parts_, threads == 1 ? 1 : threads * kItemsPerThread);
+    const size_t parts = threads == 1 ? 1 : threads * kItemsPerThread;
+    if (rows_ >= parts && are_dense(sources, to)) {
+      return run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
+        join_rows(even_part(rows_, parts, part), sources,
+                  static_cast<std::byte*>(destinations->data));
+      });
+    }
     run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
       size_t position = 0;
       for (size_t i = 0; i < inputs().size(); ++i) {
@@ -64,15 +70,45 @@ class Concatenate final : public Operator {
     }
     set_output_shape(0, joined);
     const convlet_dtype dtype = outputs()[0].type.dtype;
-    const size_t bytes = element_count(joined) * element_bytes(dtype);
+
     joined.rank = axis_;
-    cache_parts_ = std::min(element_count(joined), bytes / kShareBytes / inputs().size());
+    rows_ = element_count(joined);
+    row_elements_.clear();
+    for (const Port& input : inputs())
+      row_elements_.push_back(element_count(input.shape) / std::max<size_t>(rows_, 1));
     set_kernel_name("%s/concatenate/%s", dtype_name(dtype), isa_name(conversions_[0].target()));
+  }
+
+  bool are_dense(const convlet_input* sources, const Layout& to) const {
+    for (size_t i = 0; i < inputs().size(); ++i) {
+      if (sources[i].strides != nullptr &&
+          !(input_layout(i, sources[i].strides) == input_layout(i, nullptr)))
+        return false;
+    }
+    return to == output_layout(0, nullptr);
+  }
+
+  void join_rows(Range rows, const convlet_input* sources, std::byte* output) const {
+    const size_t row_bytes = outputs()[0].dense_bytes / rows_;
+    const size_t step = divide_up(kTurnBytes, row_bytes);
+    for (size_t row = rows.begin; row < rows.end; row += step) {
+      std::byte* next = output + row * row_bytes;
+      for (size_t i = 0; i < inputs().size(); ++i) {
+        const size_t columns = row_elements_[i];
+        if (columns == 0) continue;
+        const size_t stride = columns * inputs()[i].element_bytes;
+        conversions_[i].apply({static_cast<const std::byte*>(sources[i].data) + row * stride,
+                               stride, next, row_bytes, rows.block(row, step).size(), columns});
+        next += columns * outputs()[0].element_bytes;
+      }
+    }
   }
 
   size_t axis_;
   Vector<UnaryFunction> conversions_;
-  size_t cache_parts_ = 0;
+  // A row is the axis and all that lies within it.
+  size_t rows_ = 0;
+  Vector<size_t> row_elements_;  // of each input
   Workload workload_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <numbers>
 
 #include "algorithms/loop_rows.h"
 #include "kernels/softmax_contract.h"
@@ -13,6 +14,9 @@ namespace {
 // Short rows are converted to and from f32 together, about this many elements at a time.
 constexpr size_t kBatchElements = 2048;
 
+// Rows up to this length are transposed, so that each lane of a vector takes one of them.
+constexpr size_t kShortLength = 32;
+
 // Quantized logits stay in steps, with their scale in beta, so that none overflows.
 convlet_type in_steps(const convlet_type& type) { return {type.dtype, 1.0F, type.zero_point}; }
 
@@ -21,8 +25,10 @@ class Softmax final : public Operator {
   Softmax(const Context& context, const SoftmaxSpec& spec)
       : Operator(context, {&spec.input, 1}, {&spec.output, 1}),
         kernels_(best_kernels<SoftmaxKernels>(context.cpu)),
-        row_kernel_(kernels_.rows[static_cast<size_t>(arithmetic_for(spec.output.dtype))]),
-        beta_(std::clamp(spec.beta * spec.input.scale, FLT_MIN, FLT_MAX)),
+        transpose_(best_kernels<TransposeKernels>(context.cpu).transpose[sizeof(float) / 2]),
+        arithmetic_(static_cast<size_t>(arithmetic_for(spec.output.dtype))),
+        beta_(static_cast<float>(std::clamp<double>(
+            std::numbers::log2e * spec.beta * spec.input.scale, FLT_MIN, FLT_MAX))),
         decoder_(context.cpu, {in_steps(spec.input), kDefaultType}),
         encoder_(context.cpu, {kDefaultType, spec.output}) {}
 
@@ -55,16 +61,36 @@ class Softmax final : public Operator {
     const Port& input = inputs()[0];
     length_ = softmax_length(input.shape);
     set_output_shape(0, input.shape);
-    batch_rows_ = divide_up(kBatchElements, std::max<size_t>(length_, 1));
-    const auto elements = static_cast<double>(element_count(input.shape));
-    workload_.nanoseconds = elements * (0.2 + 5 / std::max(static_cast<double>(length_), 1.0));
-    const bool needs_floats = elements != 0 && (!decoder_.is_copy() || !encoder_.is_copy());
-    workload_.scratch_bytes =
-        needs_floats ? checked_multiply(batch_rows_ * length_, sizeof(float), "the workspace") : 0;
+    const size_t elements = element_count(input.shape);
+    workload_ = {};
+    if (elements != 0) {
+      batch_rows_ = std::min(divide_up(kBatchElements, length_), elements / length_);
+      if (is_short()) batch_rows_ = round_up(batch_rows_, SoftmaxKernels::kColumnStep);
+      const size_t batch_bytes =
+          checked_multiply(batch_rows_ * length_, sizeof(float), "the workspace");
+      // The transposed batch comes first, and then the converted one.
+      transposed_bytes_ = is_short() ? batch_bytes : 0;
+      workload_.scratch_bytes =
+          transposed_bytes_ + (decoder_.is_copy() && encoder_.is_copy() ? 0 : batch_bytes);
+      workload_.nanoseconds = 0.4 * static_cast<double>(elements);
+    }
     set_kernel_name("%s/softmax/%s", dtype_name(input.type.dtype), isa_name(kernels_.target));
   }
 
-  void normalize(const Rows& batch, std::byte* scratch) const {
+  bool is_short() const { return length_ <= kShortLength; }
+
+  void normalize_transposed(const Rows& batch, std::byte* scratch) const {
+    const size_t columns = round_up(batch.rows, SoftmaxKernels::kColumnStep);
+    const size_t stride = columns * sizeof(float);
+    // Whatever the workspace holds in the spare columns might be denormal, and so slow.
+    if (columns != batch.rows) std::fill_n(scratch, length_ * stride, std::byte{0});
+    transpose_({batch.input, batch.input_stride, scratch, stride, batch.rows, length_});
+    kernels_.columns[arithmetic_](reinterpret_cast<float*>(scratch), length_, columns, beta_);
+    transpose_({scratch, stride, batch.output, batch.output_stride, length_, batch.rows});
+  }
+
+  void normalize(const Rows& batch, std::byte* transposed) const {
+    std::byte* scratch = transposed + transposed_bytes_;
     const size_t float_stride = length_ * sizeof(float);
     Rows floats = batch;
     if (!decoder_.is_copy()) {
@@ -76,10 +102,14 @@ class Softmax final : public Operator {
       floats.output = scratch;
       floats.output_stride = float_stride;
     }
-    for (size_t row = 0; row < floats.rows; ++row) {
-      row_kernel_(reinterpret_cast<const float*>(floats.input + row * floats.input_stride),
-                  reinterpret_cast<float*>(floats.output + row * floats.output_stride), length_,
-                  beta_);
+    if (is_short()) {
+      normalize_transposed(floats, transposed);
+    } else {
+      for (size_t row = 0; row < floats.rows; ++row) {
+        kernels_.row[arithmetic_](
+            reinterpret_cast<const float*>(floats.input + row * floats.input_stride),
+            reinterpret_cast<float*>(floats.output + row * floats.output_stride), length_, beta_);
+      }
     }
     if (!encoder_.is_copy()) {
       encoder_.apply(
@@ -88,12 +118,14 @@ class Softmax final : public Operator {
   }
 
   const SoftmaxKernels& kernels_;
-  SoftmaxKernels::Row row_kernel_;
+  TransposeKernels::Transpose transpose_;
+  size_t arithmetic_;
   float beta_;
   UnaryFunction decoder_;
   UnaryFunction encoder_;
   size_t length_ = 0;
   size_t batch_rows_ = 0;
+  size_t transposed_bytes_ = 0;
   Workload workload_;
 };
 

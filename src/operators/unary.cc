@@ -78,15 +78,9 @@ UnaryFunction::UnaryFunction(const Cpu& cpu, const UnarySpec& spec)
   encode_ = kernels.encode[spec.output.dtype];
   input_encoding_ = encoding_of(spec.input, -HUGE_VAL, HUGE_VAL);
   output_encoding_ = encoding_of(spec.output, spec.output_min, spec.output_max);
-  parameters_ = {spec.alpha, spec.beta, -HUGE_VALF, HUGE_VALF};
-  if (encode_ == nullptr) {
-    parameters_.min = output_encoding_.min;
-    parameters_.max = output_encoding_.max;
-  }
-  if (!is_identity || (clamps && encode_ == nullptr)) {
-    function_ =
-        kernels.functions[static_cast<size_t>(arithmetic_for(spec.output.dtype))][spec.function];
-  }
+  const auto& functions = kernels.functions[static_cast<size_t>(arithmetic_for(spec.output.dtype))];
+  if (!is_identity) function_ = functions[spec.function];
+  if (clamps && encode_ == nullptr) clamp_ = functions[CONVLET_UNARY_IDENTITY];
   if (input_bytes_ == 1 && output_bytes_ == 1) tabulate(cpu);
 }
 
@@ -150,7 +144,8 @@ void UnaryFunction::apply_through_floats(const std::byte* input, std::byte* outp
                                          size_t count) const {
   alignas(kCacheLineBytes) float chunk[kChunk];
   const bool is_one_stage =
-      (decode_ != nullptr) + (function_ != nullptr) + (encode_ != nullptr) == 1;
+      (decode_ != nullptr) + (function_ != nullptr) + (clamp_ != nullptr) + (encode_ != nullptr) ==
+      1;
   const size_t step = is_one_stage ? count : kChunk;
   for (size_t first = 0; first < count; first += step) {
     const size_t size = std::min(step, count - first);
@@ -162,8 +157,12 @@ void UnaryFunction::apply_through_floats(const std::byte* input, std::byte* outp
       source = results;
     }
     if (function_ != nullptr) {
-      function_(static_cast<const float*>(source), results, size, parameters_);
+      function_(static_cast<const float*>(source), results, size, {spec_.alpha, spec_.beta});
       source = results;
+    }
+    if (clamp_ != nullptr) {
+      clamp_(static_cast<const float*>(source), results, size,
+             {output_encoding_.min, output_encoding_.max});
     }
     if (encode_ != nullptr)
       encode_(static_cast<const float*>(source), destination, size, output_encoding_);

@@ -45,9 +45,10 @@ class UnaryFunction {
   // A stage that has nothing to do is null.
   UnaryKernels::Decode decode_ = nullptr;
   UnaryKernels::Function function_ = nullptr;
+  UnaryKernels::Function clamp_ = nullptr;  // for f32, which has no `encode` to do it
   UnaryKernels::Encode encode_ = nullptr;
   Encoding input_encoding_{};
-  FunctionParameters parameters_{};
+
   Encoding output_encoding_{};
 
   ByteMapKernels::Map map_ = nullptr;

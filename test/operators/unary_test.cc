@@ -24,8 +24,10 @@ AssertionResult gives(const Desc& desc, const Values& inputs, const Values& stor
 
 AssertionResult matches(const Desc& desc, const Tensor& input, double absolute,
                         const Layout& layout = {}) {
-  // Decoding a quantized input rounds it, and exp() magnifies that.
-  const double relative = is_quantized(desc.input.dtype) ? 6e-6 : 5e-7;
+  // exp() magnifies the rounding of its argument, which reaches 88.
+  const bool has_exp =
+      desc.function == CONVLET_UNARY_SIGMOID || desc.function == CONVLET_UNARY_SILU;
+  const double relative = has_exp ? 7e-6 : 5e-7;
   return computes(factory(convlet_create_unary, desc), {&input},
                   {reference::unary(desc, real_values(input)), desc.output, absolute, relative,
                    desc.output_min, desc.output_max},

@@ -7,8 +7,9 @@ const BilinearKernels& kernels_of<BilinearKernels, Target::CONVLET_TARGET>() {
   using namespace CONVLET_TARGET;
   static constexpr BilinearKernels kKernels = {
       .target = kTarget,
-      .interpolate = {nullptr, interpolate_run<float>, interpolate_run<Half>,
-                      interpolate_run<uint8_t>, interpolate_run<int8_t>},
+      .blend = {nullptr, blend_rows<float>, blend_rows<Half>, blend_rows<uint8_t>,
+                blend_rows<int8_t>},
+      .interpolate = interpolate_row,
   };
   return kKernels;
 }

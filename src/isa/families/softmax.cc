@@ -9,7 +9,9 @@ const SoftmaxKernels& kernels_of<SoftmaxKernels, Target::CONVLET_TARGET>() {
   using namespace CONVLET_TARGET;
   static constexpr SoftmaxKernels kKernels = {
       .target = kTarget,
-      .rows = {softmax_row<Arithmetic::kFastest>, softmax_row<Arithmetic::kReproducible>},
+      .row = {softmax_row<Arithmetic::kFastest>, softmax_row<Arithmetic::kReproducible>},
+      .columns = {softmax_columns<Arithmetic::kFastest>,
+                  softmax_columns<Arithmetic::kReproducible>},
   };
   return kKernels;
 }

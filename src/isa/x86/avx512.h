@@ -136,6 +136,14 @@ CONVLET_INLINE F32 maximum(F32 a, F32 b) {
   return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
 }
 
+// The value less its nearest integer, and 0 for an infinity.
+CONVLET_INLINE F32 past_nearest_integer(F32 value) {
+  return _mm512_reduce_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+CONVLET_INLINE F32 times_power_of_two(F32 value, F32 exponent) {
+  return _mm512_scalef_ps(value, exponent);
+}
+
 #ifdef __AVX512VBMI__
 // Byte i is byte index[i] of the 256 in `table`.
 CONVLET_INLINE Bytes64 look_up(const Bytes64 (&table)[4], Bytes64 index) {
