@@ -28,7 +28,7 @@ std::string build_options(const BinarySpec& spec, size_t lanes) {
                                                                      : " -DFIXED_POINT";
   return "-DLANES=" + std::to_string(lanes) + arithmetic +
          (spec.operation == BinaryOperation::kAdd ? " -DADD" : " -DMULTIPLY") +
-         " -DA=" + stored_type(spec.a) + " -DB=" + stored_type(spec.b) +
+         " -DA_TYPE=" + stored_type(spec.a) + " -DB_TYPE=" + stored_type(spec.b) +
          " -DOUTPUT=" + stored_type(spec.output);
 }
 

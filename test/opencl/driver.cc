@@ -21,41 +21,44 @@ using namespace convlet::test::opencl;
 
 #define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
-cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms) {
   constexpr cl_int kPlatformNotFound = -1001;  // the loader's code
   if (current == Fault::kNoPlatform) return kPlatformNotFound;
-  return REAL(clGetPlatformIDs)(capacity, platforms, count);
+  return REAL(clGetPlatformIDs)(num_entries, platforms, num_platforms);
 }
 
-cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
-                      cl_device_id* devices, cl_uint* count) {
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries,
+                      cl_device_id* devices, cl_uint* num_devices) {
   if (current == Fault::kNoDevice) return CL_DEVICE_NOT_FOUND;
-  return REAL(clGetDeviceIDs)(platform, type, capacity, devices, count);
+  return REAL(clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
-                      const char* options, void (*notify)(cl_program, void*), void* user) {
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list,
+                      const char* options, void (*pfn_notify)(cl_program, void*), void* user_data) {
   ++programs_built;
   std::string all = options;
   if (current == Fault::kBadSource) all += " -DkBias=spoiled.by_a_test";
-  return REAL(clBuildProgram)(program, count, devices, all.c_str(), notify, user);
+  return REAL(clBuildProgram)(program, num_devices, device_list, all.c_str(), pfn_notify,
+                              user_data);
 }
 
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host,
-                      cl_int* code) {
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr,
+                      cl_int* errcode_ret) {
   ++buffers_created;
   if (current != Fault::kNoMemoryToCreate) {
-    return REAL(clCreateBuffer)(context, flags, bytes, host, code);
+    return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
   }
-  *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;
 }
 
-cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
-                              const size_t* offset, const size_t* items, const size_t* group,
-                              cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t* global_work_offset, const size_t* global_work_size,
+                              const size_t* local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event* event_wait_list, cl_event* event) {
   ++kernels_enqueued;
   if (current == Fault::kNoMemoryToRun) return CL_OUT_OF_RESOURCES;
-  return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, wait_count,
-                                      wait_list, event);
+  return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
+                                      global_work_size, local_work_size, num_events_in_wait_list,
+                                      event_wait_list, event);
 }

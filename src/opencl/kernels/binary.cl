@@ -1,8 +1,8 @@
 // Add and multiply. A work item computes LANES elements that follow one another in the output's
 // row-major order, even across rows, so that short rows leave no lanes idle.
 //
-// Options: LANES; ADD or MULTIPLY; F32, INTEGER, FLOAT_ROUNDING or FIXED_POINT; and the stored types
-// A, B and OUTPUT, each uchar, short, int or float.
+// Options: LANES; ADD or MULTIPLY; F32, INTEGER, FLOAT_ROUNDING or FIXED_POINT; and the stored
+// types A_TYPE, B_TYPE and OUTPUT, each uchar, short, int or float.
 
 typedef struct BinaryOperand Operand;
 typedef struct BinaryArguments Arguments;
@@ -33,6 +33,17 @@ INLINE Place locate(const Operand* operand, uint index) {
   return place;
 }
 
+// Returns the offset and moves on to the next element. Two axes, which is all that an operand for
+// each channel or each pixel has, need no division.
+INLINE uint advance(const Operand* operand, Place* place) {
+  const uint offset = place->offset;
+  const bool row_ends = place->run == 1;
+  const uint row_step = operand->steps[1] - (operand->sizes[0] - 1) * operand->steps[0];
+  place->offset += row_ends ? row_step : operand->steps[0];
+  place->run = row_ends ? operand->sizes[0] : place->run - 1;
+  return offset;
+}
+
 // Runs `statement` for each `lane` of a vector that starts at `place` and need not be adjacent.
 #define FOR_EACH_LANE(statement)                                  \
   _Pragma("unroll 1") for (uint lane = 0; lane < lanes; ++lane) { \
@@ -45,21 +56,26 @@ INLINE Place locate(const Operand* operand, uint index) {
 // A GPU moves a vector at once only if it knows that it is aligned.
 #define IS_ALIGNED(pointer) ((size_t)(pointer) % (LANES * sizeof(*(pointer))) == 0)
 
-#define DEFINE_LOAD(name, T)                                                                    \
-  INLINE VECTOR(T) name(global const T* data, const Operand* operand, uint first, uint lanes) { \
-    Place place = locate(operand, first);                                                       \
-    global const T* from = data + place.offset;                                                 \
-    if (place.run >= LANES && operand->steps[0] == 0) return (VECTOR(T))(*from);                \
-    if (place.run >= LANES && operand->steps[0] == 1) {                                         \
-      return IS_ALIGNED(from) ? *(global const VECTOR(T)*)from : LOAD(from);                    \
-    }                                                                                           \
-    T some[LANES] = {0};                                                                        \
-    FOR_EACH_LANE(some[lane] = data[place.offset])                                              \
-    return LOAD(some);                                                                          \
+#define DEFINE_LOAD(name, T)                                                                     \
+  INLINE VECTOR(T) name(global const T* data, const Operand* operand, uint first, uint lanes) {  \
+    Place place = locate(operand, first);                                                        \
+    global const T* from = data + place.offset;                                                  \
+    if (place.run >= LANES && operand->steps[0] == 0) return (VECTOR(T))(*from);                 \
+    if (place.run >= LANES && operand->steps[0] == 1) {                                          \
+      return IS_ALIGNED(from) ? *(global const VECTOR(T)*)from : LOAD(from);                     \
+    }                                                                                            \
+    if (operand->axes == 2 && lanes == LANES) {                                                  \
+      T all[LANES];                                                                              \
+      _Pragma("unroll") for (int i = 0; i < LANES; ++i) all[i] = data[advance(operand, &place)]; \
+      return LOAD(all);                                                                          \
+    }                                                                                            \
+    T some[LANES] = {0};                                                                         \
+    FOR_EACH_LANE(some[lane] = data[place.offset])                                               \
+    return LOAD(some);                                                                           \
   }
 
-DEFINE_LOAD(load_a, A)
-DEFINE_LOAD(load_b, B)
+DEFINE_LOAD(load_a, A_TYPE)
+DEFINE_LOAD(load_b, B_TYPE)
 
 INLINE void store(VECTOR(OUTPUT) value, global OUTPUT* data, const Operand* operand, uint first,
                   uint lanes) {
@@ -138,7 +154,7 @@ INLINE Ints centered(Ints stored, const Operand* operand) {
   return (stored ^ (int)operand->flip) - operand->zero_point;
 }
 
-INLINE VECTOR(OUTPUT) compute(const Arguments* p, VECTOR(A) a, VECTOR(B) b) {
+INLINE VECTOR(OUTPUT) compute(const Arguments* p, VECTOR(A_TYPE) a, VECTOR(B_TYPE) b) {
   const Ints result = combine(p, centered(CONVERT(int, a), &p->a), centered(CONVERT(int, b), &p->b),
                               p->min, p->max);
   return CONVERT(OUTPUT, (result + p->output.zero_point) ^ (int)p->output.flip);
@@ -153,14 +169,15 @@ kernel void binary(global const uchar* a, ulong a_offset, global const uchar* b,
   output += output_offset;
   const uint item = get_global_id(0);
   if (item < p.plain_vectors) {
-    ((global VECTOR(OUTPUT)*)output)[item] =
-        compute(&p, ((global const VECTOR(A)*)a)[item], ((global const VECTOR(B)*)b)[item]);
+    const VECTOR(A_TYPE) x = ((global const VECTOR(A_TYPE)*)a)[item];
+    const VECTOR(B_TYPE) y = ((global const VECTOR(B_TYPE)*)b)[item];
+    ((global VECTOR(OUTPUT)*)output)[item] = compute(&p, x, y);
     return;
   }
   const uint first = item * LANES;
   if (first >= p.elements) return;
   const uint lanes = min(p.elements - first, (uint)LANES);
-  const VECTOR(A) x = load_a((global const A*)a, &p.a, first, lanes);
-  const VECTOR(B) y = load_b((global const B*)b, &p.b, first, lanes);
+  const VECTOR(A_TYPE) x = load_a((global const A_TYPE*)a, &p.a, first, lanes);
+  const VECTOR(B_TYPE) y = load_b((global const B_TYPE*)b, &p.b, first, lanes);
   store(compute(&p, x, y), (global OUTPUT*)output, &p.output, first, lanes);
 }

@@ -29,7 +29,7 @@ INLINE Sums add_product(Sums sums, Ints x, Ints w) { return mad24(x, w, sums); }
 typedef struct ConvolutionArguments Arguments;
 
 typedef struct {
-  // Whether every vector is whole and at a multiple of its size. Only then can a GPU move it at once.
+  // Whether every vector is whole and at a multiple of its size, so that a GPU moves it at once.
   bool aligned;
   uint lanes;  // that hold channels
   uint row;  // of the tile's first output
