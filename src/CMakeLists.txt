@@ -130,7 +130,7 @@ convlet_object_library(convlet_operators
 
 # The targets that differ in more than an extension which only some families use.
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)
-convlet_kernel_family(binary ${base_targets})
+convlet_kernel_family(binary ${base_targets} neonf16 sve sve2)
 convlet_kernel_family(float_convolution ${base_targets})
 convlet_kernel_family(transforms ${base_targets})
 convlet_kernel_family(integer_passes scalar portable sse41 avx2 avx512 neon)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/sizes.h"
@@ -38,12 +39,6 @@ bool is_plain(const BinarySpec& spec) {
   return spec.scale == 1 && spec.output_min == -HUGE_VALF && spec.output_max == HUGE_VALF;
 }
 
-// A product that rounds to zero keeps its sign through a clamp at zero only if it is rounded first.
-bool native_halves_agree(const BinarySpec& spec) {
-  return spec.operation == BinaryOperation::kAdd ||
-         (spec.scale == 1 && spec.output_min != 0 && spec.output_max != 0);
-}
-
 BinaryKernel choose_kernel(const BinaryKernels& kernels, const BinarySpec& spec) {
   const auto operation = static_cast<size_t>(spec.operation);
   const auto integer = [&](const BinaryKernels::Integer& of) {
@@ -54,8 +49,7 @@ BinaryKernel choose_kernel(const BinaryKernels& kernels, const BinarySpec& spec)
       return (is_plain(spec) ? kernels.f32_plain : kernels.f32)[operation];
     case CONVLET_F16: {
       const BinaryKernel native = kernels.f16_native[operation];
-      return native.by_vector != nullptr && native_halves_agree(spec) ? native
-                                                                      : kernels.f16[operation];
+      return native.by_vector != nullptr && spec.scale == 1 ? native : kernels.f16[operation];
     }
     case CONVLET_QU8:
     case CONVLET_QS8:
@@ -117,16 +111,18 @@ Broadcast::Plan Broadcast::plan(const BinaryPiece& piece, bool streams) const {
   const Order& order = orders_[plan.swaps ? 1 : 0];
   const bool a_is_dense =
       piece.output.stride == piece.columns * output_bytes_ && is_one_row(a, order.a_bytes);
-  const bool merges = a_is_dense && is_one_row(b, order.b_bytes);
+  const bool merges = piece.rows == 1 || (a_is_dense && is_one_row(b, order.b_bytes));
   plan.columns = merges ? piece.rows * piece.columns : piece.columns;
   plan.all_rows = merges ? 1 : piece.rows;
   plan.rows = {a.stride, b.stride, piece.output.stride, plan.all_rows, plan.columns * lane_bytes_};
-  // Streaming goes through a chunk, so the writes cannot hide behind other work as they else do.
-  plan.streams = streams && kernels_.stream != nullptr && is_light_ &&
-                 (merges || (a_is_dense && b.stride == 0)) &&
-                 piece.rows * piece.columns * output_bytes_ >= kMinStreamedBytes;
-
   const size_t row_bytes = plan.rows.row_bytes;
+  // Streaming goes through a chunk, so the writes cannot hide behind other work as they else do.
+  // It is a loss if chunks end within a cache line.
+  const bool fills_lines = merges || (a_is_dense && b.stride == 0 && row_bytes <= kChunkBytes &&
+                                      std::lcm(row_bytes, kCacheLineBytes) <= kChunkBytes);
+  plan.streams = streams && kernels_.stream != nullptr && is_light_ && fills_lines &&
+                 plan.all_rows * row_bytes >= kMinStreamedBytes;
+
   const bool tiles = a_is_dense && b.stride == 0 && row_bytes < kMaxTiledRowBytes &&
                      plan.rows.rows * row_bytes >= kMinTiledBytes;
   plan.lanes = kernels_.vector_bytes / lane_bytes_;
@@ -142,11 +138,12 @@ Broadcast::Plan Broadcast::plan(const BinaryPiece& piece, bool streams) const {
   if (plan.kernel == nullptr) plan.rows.rows = 0;
   if (plan.rows.rows == plan.all_rows) return plan;
 
-  // If there is room, a chunk ends where a vector does, which keeps the operands' alignment.
+  // If there is room, a chunk ends with a vector and a cache line, which keeps alignment.
   const size_t capacity = kChunkBytes / lane_bytes_;
   plan.chunk_columns = std::min(plan.columns, capacity);
   plan.chunk_rows = capacity / plan.chunk_columns;
-  const size_t aligning = std::max<size_t>(plan.lanes >> std::countr_zero(plan.chunk_columns), 1);
+  const size_t grain = std::max(plan.lanes, kCacheLineBytes / lane_bytes_);
+  const size_t aligning = std::max<size_t>(grain >> std::countr_zero(plan.chunk_columns), 1);
   if (plan.chunk_rows >= aligning) plan.chunk_rows = round_down(plan.chunk_rows, aligning);
   return plan;
 }

@@ -46,6 +46,11 @@ CONVLET_INLINE Lanes<T> load_lanes(const std::byte* source) {
   return load<Lanes<T>>(source);
 }
 
+template <class V>
+CONVLET_INLINE void store_lanes(std::byte* destination, V value) {
+  store(destination, value);
+}
+
 // A register of words from half as many unsigned bytes, and the words' low bytes back.
 CONVLET_INLINE I16 load_bytes_as_words(const std::byte* source) {
   return convert<I16>(load<Vec<uint8_t, 2 * kLanes>>(source));
@@ -175,6 +180,7 @@ CONVLET_INLINE I8 pack_quarters(Ints a, Ints b, Ints c, Ints d, Words offset) {
 // A target may also define:
 // - spread(bytes, index): byte i is bytes[index[i]], for an index that repeats each element of 1, 2
 //   or 4 bytes twice or more, in order;
+// - as_halves(bits): lanes of f16, which add, multiply, at_least and at_most then take;
 // - stream(destination, bytes) and end_streaming(type): an aligned store that bypasses the caches.
 
 }  // namespace convlet::CONVLET_TARGET

@@ -58,8 +58,8 @@ void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* outp
       if (const size_t skew = -reinterpret_cast<uintptr_t>(output) % step;
           skew != 0 && last >= 8 * step) {
         const auto first = result_at(0);
-        store(output + skew, result_at(skew));
-        store(output, first);
+        store_lanes(output + skew, result_at(skew));
+        store_lanes(output, first);
         offset = skew + step;
       }
       for (; offset + 3 * step < last; offset += 4 * step) {
@@ -67,15 +67,15 @@ void binary_rows(const std::byte* a_row, const std::byte* b_row, std::byte* outp
         const auto r1 = result_at(offset + step);
         const auto r2 = result_at(offset + 2 * step);
         const auto r3 = result_at(offset + 3 * step);
-        store(output + offset, r0);
-        store(output + offset + step, r1);
-        store(output + offset + 2 * step, r2);
-        store(output + offset + 3 * step, r3);
+        store_lanes(output + offset, r0);
+        store_lanes(output + offset + step, r1);
+        store_lanes(output + offset + 2 * step, r2);
+        store_lanes(output + offset + 3 * step, r3);
       }
     }
     CONVLET_NO_UNROLL
-    for (; offset < last; offset += step) store(output + offset, result_at(offset));
-    store(output + last, ending);
+    for (; offset < last; offset += step) store_lanes(output + offset, result_at(offset));
+    store_lanes(output + last, ending);
     a_row += rows.a_stride;
     b_row += rows.b_stride;
     output += rows.output_stride;
@@ -103,7 +103,7 @@ void binary_short_rows(const std::byte* a, const std::byte* b, std::byte* output
     CONVLET_NO_UNROLL
     for (const size_t end = offset + group_bytes; offset != end; offset += step) {
       const auto spread_out = as_lanes<Element>(permute(scalars, shift_right(row, kFractionBits)));
-      store(output + offset, arithmetic(load_lanes<Element>(a + offset), spread_out));
+      store_lanes(output + offset, arithmetic(load_lanes<Element>(a + offset), spread_out));
       row = add(row, advance);
     }
   }

@@ -71,7 +71,7 @@ struct BinaryKernels {
   BinaryKernel f32[2];
   BinaryKernel f32_plain[2];  // with neither a scale nor a clamp
   BinaryKernel f16[2];
-  BinaryKernel f16_native[2];  // rounds before it clamps, and has no scale; may be NULL
+  BinaryKernel f16_native[2];  // without a scale; may be NULL
   BinaryKernel q8[2];          // FLOAT rounding, for scaled values below 2^31
   BinaryKernel qs16[2];
   BinaryKernel qs16_fixed_point[2];

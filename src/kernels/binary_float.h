@@ -1,6 +1,7 @@
 // The arithmetic of add and multiply on f32 and f16.
 #pragma once
 
+#include "base/half.h"
 #include "kernels/binary.h"
 
 namespace convlet::CONVLET_TARGET {
@@ -51,6 +52,27 @@ class HalfArithmetic {
 
  private:
   FloatArithmetic<kOperation> floats_;
+};
+
+// The same results without a scale, on a target that has as_halves.
+template <BinaryOperation kOperation, class Bits>
+class NativeHalfArithmetic {
+ public:
+  using Element = Bits;
+
+  explicit NativeHalfArithmetic(const BinarySpec& spec)
+      : min_(static_cast<Bits>(to_half(spec.output_min))),
+        max_(static_cast<Bits>(to_half(spec.output_max))) {}
+
+  CONVLET_INLINE Lanes<Bits> operator()(Lanes<Bits> a, Lanes<Bits> b) const {
+    const auto result = combine<kOperation>(as_halves(a), as_halves(b));
+    return as_lanes<Bits>(
+        at_most(at_least(result, as_halves(broadcast(min_))), as_halves(broadcast(max_))));
+  }
+
+ private:
+  Bits min_;
+  Bits max_;
 };
 
 }  // namespace convlet::CONVLET_TARGET

@@ -104,8 +104,7 @@ class FixedPointRounding {
   CONVLET_INLINE I32 operator()(I32 a, I32 b) const {
     I32 result;
     if constexpr (kOperation == BinaryOperation::kAdd) {
-      result =
-          add(scaled(shift_left(a, input_shift_), a_), scaled(shift_left(b, input_shift_), b_));
+      result = add(scaled_input(a, a_), scaled_input(b, b_));
     } else {
       result = multiply(a, b);
       if (output_.left_shift != 0) {
@@ -119,6 +118,12 @@ class FixedPointRounding {
   CONVLET_INLINE static I32 scaled(I32 value, FixedPointMultiplier by) {
     return rounding_shift_right(doubling_high_multiply(value, broadcast(by.multiplier)),
                                 broadcast(by.right_shift));
+  }
+
+  CONVLET_INLINE I32 scaled_input(I32 value, FixedPointMultiplier by) const {
+    // The input with the larger scale is always multiplied by exactly one half.
+    if (by.multiplier == 1 << 30 && by.right_shift == 0) return shift_left(value, input_shift_ - 1);
+    return scaled(shift_left(value, input_shift_), by);
   }
 
   int32_t input_shift_;

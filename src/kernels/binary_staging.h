@@ -34,9 +34,9 @@ CONVLET_INLINE void fill_rows_of(std::byte* to, InputRows elements, size_t rows,
   CONVLET_NO_UNROLL
   for (; rows != 0; --rows, to += row_bytes, elements.data += elements.stride) {
     const auto copies = broadcast(load<T>(elements.data));
-    store(to, copies);
+    store_lanes(to, copies);
     CONVLET_NO_UNROLL
-    for (size_t i = vector_bytes(); i < row_bytes; i += vector_bytes()) store(to + i, copies);
+    for (size_t i = vector_bytes(); i < row_bytes; i += vector_bytes()) store_lanes(to + i, copies);
   }
 }
 
@@ -51,7 +51,7 @@ template <class Byte>
 void spread_rows(OutputRows to, InputRows from, const uint8_t* index, size_t count) {
   const auto picks = load_lanes<Byte>(reinterpret_cast<const std::byte*>(index));
   for (; count != 0; --count, to.data += to.stride, from.data += from.stride) {
-    store(to.data, spread(load_lanes<Byte>(from.data), picks));
+    store_lanes(to.data, spread(load_lanes<Byte>(from.data), picks));
   }
 }
 
@@ -78,7 +78,7 @@ CONVLET_INLINE void for_each_words(size_t count, const Body& body) {
 inline void widen(std::byte* words, const std::byte* bytes, size_t count, AsUnsigned type) {
   for_each_words(count, [=](size_t i) CONVLET_INLINE_LAMBDA {
     const auto flipped = bit_xor(load_bytes_as_words(bytes + i), broadcast<int16_t>(type.flip));
-    store(words + 2 * i, subtract(flipped, broadcast(type.zero_point)));
+    store_lanes(words + 2 * i, subtract(flipped, broadcast(type.zero_point)));
   });
 }
 

@@ -82,8 +82,9 @@ void BinaryOperator::run(const convlet_input* inputs, const convlet_output* outp
                                                 const Resources& resources) const {
   const StridedLoop blocks = loop(inputs[0].strides, inputs[1].strides, output.strides);
   // Streaming saves reading the output's cache lines, which in place are read anyway.
-  const bool streams =
-      outgrows_caches_ && output.data != inputs[0].data && output.data != inputs[1].data;
+  const bool streams = outgrows_caches_ && output.data != inputs[0].data &&
+                       output.data != inputs[1].data &&
+                       reinterpret_cast<uintptr_t>(output.data) % kCacheLineBytes == 0;
   const auto plan = [&](size_t rows, size_t columns) {
     return broadcast_.plan(piece_of(blocks, rows, columns), streams);
   };

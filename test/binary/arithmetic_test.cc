@@ -208,6 +208,17 @@ TEST(Arithmetic, HalvesAreScaledBeforeTheyAreRounded) {
   EXPECT_TRUE(computes(binary, {1024, 3}, {2048}, {-2048, -6}));
 }
 
+TEST(Arithmetic, EveryHalf) {
+  std::vector<uint16_t> bits(1 << 16);
+  std::iota(bits.begin(), bits.end(), 0);
+  const Tensor all(plain(CONVLET_F16), {bits.size()},
+                   decode(CONVLET_F16, bits.data(), bits.size()));
+  const Tensor others(plain(CONVLET_F16), {3, 1}, {0.5, 1 + 0x1p-10, -0x1p-12});
+  for (const BinaryOperation operation : kOperations) {
+    EXPECT_TRUE(BinaryCase(operation, all.type()).matches_reference(all, others));
+  }
+}
+
 TEST(Arithmetic, ZeroKeepsItsSign) {
   for (const convlet_dtype dtype : {CONVLET_F32, CONVLET_F16}) {
     const Tensor zeros(plain(dtype), {100}, Values(100, -0.0));

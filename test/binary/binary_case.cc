@@ -35,6 +35,11 @@ Dims shrunk(Random& random, Dims dims) {
   return dims;
 }
 
+BinaryCase BinaryCase::any(Random& random) {
+  const convlet_dtype dtype = kDtypes[random.size(0, std::size(kDtypes) - 1)];
+  return BinaryCase::random(random, random.pick({kAdd, kMultiply}), dtype);
+}
+
 BinaryCase::BinaryCase(BinaryOperation operation, const convlet_type& type) : operation(operation) {
   desc.a = desc.b = desc.output = type;
 }

@@ -27,6 +27,7 @@ struct BinaryCase {
 
   // Any options, with an output of `dtype` and any inputs that may go with it.
   static BinaryCase random(Random& random, BinaryOperation operation, convlet_dtype dtype);
+  static BinaryCase any(Random& random);
 
   convlet_status validate() const;
   // An operator that is set up for these inputs.

@@ -65,11 +65,12 @@ TEST_F(Large, BeyondTheCaches) {
   const Bytes offsets = {10, 20, 30};
   for (const Isa& isa : tested_isas()) {
     if (isa.name == "scalar" || isa.name == "portable") continue;  // they never stream
-    const GuardedBuffer output(bytes, Edge::kEnd, 0);
+    const GuardedBuffer output(bytes, Edge::kStart, 0);
     const Operator op =
         BinaryCase(kAdd, plain(CONVLET_U8)).make(isa.context.get(), {pixels, 3}, {3});
     ASSERT_TRUE(ok(run_bytes(op, ones.data(), offsets, output.data(), bytes, pool_executor())));
-    EXPECT_EQ(Bytes(output.data() - 1, output.data() + 3), (Bytes{0, 11, 21, 31})) << isa.name;
+    EXPECT_EQ(Bytes(output.data() + bytes - 3, output.data() + bytes + 1), (Bytes{11, 21, 31, 0}))
+        << isa.name;
     EXPECT_TRUE(std::equal(output.data() + 3, output.data() + bytes, output.data())) << isa.name;
   }
 }

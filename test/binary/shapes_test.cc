@@ -6,11 +6,6 @@
 namespace convlet::test {
 namespace {
 
-BinaryCase any_case(Random& random) {
-  const convlet_dtype dtype = kDtypes[random.size(0, std::size(kDtypes) - 1)];
-  return BinaryCase::random(random, random.pick({kAdd, kMultiply}), dtype);
-}
-
 // Dense, since that is when the library reads several rows at a time.
 Tensor dense(Random& random, const convlet_type& type, const Dims& dims) {
   const Values values = random.values(type.dtype, element_count(dims));
@@ -65,7 +60,7 @@ TEST(Shapes, ManyShortRows) {
 TEST(Shapes, RandomShapesAndStrides) {
   Random random(3);
   for (size_t i = 0; i < case_count(1000); ++i) {
-    const BinaryCase binary = any_case(random);
+    const BinaryCase binary = BinaryCase::any(random);
     const Dims dims = random_dims(random, random.pick<size_t>({300, 3000, 20000}));
     const Tensor a = random.tensor(binary.desc.a, shrunk(random, dims));
     const Tensor b = random.tensor(binary.desc.b, shrunk(random, dims));
@@ -77,7 +72,7 @@ TEST(Shapes, RandomShapesAndStrides) {
 TEST(Shapes, InputsThatOverlapThemselves) {
   Random random(4);
   for (size_t i = 0; i < case_count(100); ++i) {
-    const BinaryCase binary = any_case(random);
+    const BinaryCase binary = BinaryCase::any(random);
     const Dims dims = {random.size(1, 4), random.pick<size_t>({1, 3, 100, 4100})};
     const auto overlapping = [&](const convlet_type& type) {
       const Values values = random.values(type.dtype, element_count(dims));
@@ -91,7 +86,7 @@ TEST(Shapes, InputsThatOverlapThemselves) {
 TEST(Shapes, InPlace) {
   Random random(5);
   for (size_t i = 0; i < case_count(300); ++i) {
-    BinaryCase binary = any_case(random);
+    BinaryCase binary = BinaryCase::any(random);
     const size_t overwritten = i % 2;
     (overwritten == 0 ? binary.desc.a : binary.desc.b).dtype = binary.desc.output.dtype;
     binary.desc.a.zero_point = binary.desc.b.zero_point = 0;  // fits either dtype

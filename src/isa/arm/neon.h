@@ -154,4 +154,5 @@ CONVLET_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vmlaq_f32(c, a, b)
 
 }  // namespace convlet::CONVLET_TARGET
 
+#include "isa/arm/lanes.h"
 #include "isa/arm/products.h"

@@ -30,10 +30,14 @@ constexpr BinaryKernels::Integer kInteger = {
     .general = {kByEither<SaturatingAdd<T>>, kByVector<ShiftingMultiply<T>>}};
 
 // A template, so that an operation which the target lacks is no error.
-template <class Byte = uint8_t>
+template <class Byte = uint8_t, class Word = uint16_t>
 void add_optional_kernels([[maybe_unused]] BinaryKernels& table) {
   if constexpr (requires(Lanes<Byte> bytes) { spread(bytes, bytes); }) {
     table.spread_rows = spread_rows<Byte>;
+  }
+  if constexpr (requires(Lanes<Word> bits) { as_halves(bits); }) {
+    table.f16_native[0] = kLight<NativeHalfArithmetic<kAdd, Word>>;
+    table.f16_native[1] = kLight<NativeHalfArithmetic<kMultiply, Word>>;
   }
   if constexpr (requires(Lanes<Byte> bytes) { end_streaming(bytes); }) {
     table.stream = stream_bytes<Byte>;

@@ -110,8 +110,10 @@ template <size_t kQuarter>
 CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quarter*/,
                                  Bytes64 bytes) {
   const I32 index = I32{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3} + int32_t{4 * kQuarter};
-  return as<F32>(_mm512_mask_shuffle_epi8(raw(splat<F32>(0x1p23F)), 0x1111111111111111, raw(bytes),
-                                          raw(index)));
+  uint64_t low_bytes = 0x1111111111111111;
+  __asm__("" : "+r"(low_bytes));  // knowing the mask, Clang 14 shuffles each half by itself
+  return as<F32>(
+      _mm512_mask_shuffle_epi8(raw(splat<F32>(0x1p23F)), low_bytes, raw(bytes), raw(index)));
 }
 #ifdef __AVX512VNNI__
 using ByteDotInput = uint8_t;
