@@ -21,6 +21,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(FILES include/convlet.h TYPE INCLUDE)
+install(DIRECTORY include/Convlet TYPE INCLUDE)
 install(TARGETS convlet EXPORT convlet INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/convlet)

@@ -10,7 +10,6 @@ else()
   include(GoogleTest)
 endif()
 find_package(Threads REQUIRED)
-find_path(CONVLET_TEST_FP16_INCLUDE_DIR fp16.h REQUIRED)
 
 # The plain implementations that results are compared with, and the helpers for all tests.
 add_library(convlet_test_support STATIC
@@ -36,7 +35,7 @@ add_library(convlet_test_support STATIC
   support/tensor.cc
 )
 target_include_directories(convlet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(convlet_test_support SYSTEM PRIVATE ${CONVLET_TEST_FP16_INCLUDE_DIR})
+target_link_libraries(convlet_test_support PRIVATE fp16::fp16)
 target_compile_features(convlet_test_support PUBLIC cxx_std_20)
 # The references round each operation on its own.
 target_compile_options(convlet_test_support PUBLIC -ffp-contract=off PRIVATE -O1)
@@ -93,6 +92,7 @@ convlet_add_test(operators operators/concatenate_test.cc operators/pooling_test.
   operators/resize_test.cc operators/softmax_test.cc operators/transpose_test.cc
   operators/unary_test.cc)
 
+add_subdirectory(mobile)
 if(CONVLET_OPENCL)
   add_subdirectory(opencl)
 endif()
