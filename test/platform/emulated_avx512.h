@@ -52,7 +52,8 @@ static void emulated_store(void* destination, uint64_t mask, V value) {
   }
 }
 
-#undef _mm512_cvtps_ph
+#undef _mm512_madd_epi16  // declared with four parameters
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define _mm512_cvtepi8_epi32(v) CONVLET_BY_HALVES(__m512i, cvtepi8_epi32, narrow, v)
 #define _mm512_cvtepu8_epi32(v) CONVLET_BY_HALVES(__m512i, cvtepu8_epi32, narrow, v)
 #define _mm512_cvtepi16_epi32(v) CONVLET_BY_HALVES(__m512i, cvtepi16_epi32, narrow, v)
