@@ -1,4 +1,4 @@
-// The kernel of CopyKernels.
+// The kernels of CopyKernels.
 #pragma once
 
 #include "isa/vector.h"
@@ -35,6 +35,18 @@ inline void copy_rows(const Rows& given, const uint32_t* indices) {
     __builtin_memcpy(block.output + row * block.output_stride,
                      block.input + (indices ? indices[row] : row) * block.input_stride,
                      block.columns);
+  }
+}
+
+inline void join_rows(const convlet_input* inputs, std::span<const size_t> row_bytes, Range rows,
+                      std::byte* output) {
+  for (size_t row = rows.begin; row < rows.end; ++row) {
+    const convlet_input* input = inputs;
+    for (const size_t bytes : row_bytes) {
+      const auto* source = static_cast<const std::byte*>((input++)->data);
+      if (bytes != 0) copy_rows_by({source + row * bytes, 0, output, 0, 1, bytes}, nullptr);
+      output += bytes;
+    }
   }
 }
 

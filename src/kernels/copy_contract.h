@@ -4,8 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/cpu.h"
+#include "base/sizes.h"
+#include "convlet.h"
 
 namespace convlet {
 
@@ -25,6 +28,9 @@ struct CopyKernels {
   Target target;
   // The columns are bytes. Output row i is input row indices[i], or row i if `indices` is null.
   void (*copy)(const Rows&, const uint32_t* indices);
+  // Some rows of a dense output. Each is that row of every dense input, of row_bytes[i] (maybe 0).
+  void (*join)(const convlet_input* inputs, std::span<const size_t> row_bytes, Range rows,
+               std::byte* first_row);
 };
 
 struct TransposeKernels {

@@ -179,6 +179,15 @@ struct ByteAverage {
   int32_t input_zero_point;
 };
 
+// The taps' loads jump about too much for a hardware prefetcher.
+CONVLET_INLINE void prefetch_windows(const PoolingRun& run, const std::byte* window) {
+  constexpr size_t kAhead = 2048;
+  for (size_t row = run.tap_rows - run.prefetched_rows; row < run.tap_rows; ++row) {
+    for (size_t i = 0; i < run.window_stride; i += 64)
+      __builtin_prefetch(window + row * run.tap_row_stride + kAhead + i);
+  }
+}
+
 template <class Reduction>
 void pool_run(const PoolingRun& given, const PoolingParameters& parameters) {
   constexpr size_t kVectorBytes = Reduction::kChannels * Reduction::kElementBytes;
@@ -189,6 +198,7 @@ void pool_run(const PoolingRun& given, const PoolingParameters& parameters) {
   for (size_t pixel = 0; pixel < run.pixels; ++pixel) {
     const std::byte* input = run.input + pixel * run.window_stride;
     std::byte* output = run.output + pixel * run.output_stride;
+    prefetch_windows(run, input);
     if (Reduction::kChannels > 1 && bytes < kVectorBytes) {
       reduction.template pool<1>(run, input, output, run.channels);
       continue;

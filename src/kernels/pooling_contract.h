@@ -22,6 +22,8 @@ struct PoolingRun {
   size_t tap_column_stride;
   // A float sum is divided by this, and a sum of steps from the zero point is multiplied by it.
   float normalizer;
+  // How many of the last tap rows are worth prefetching, as no window has read them yet; may be 0.
+  size_t prefetched_rows;
 };
 
 // 8-bit values are given as if unsigned: a signed one has 128 added.

@@ -92,9 +92,7 @@ CONVLET_INLINE void transpose_tile(const std::byte* input, size_t input_stride, 
     transpose_square<false>(rows);
     CONVLET_UNROLL
     for (size_t block = 0; block < kBlocks; ++block) {
-      std::byte* row = output + (block * kSide + i) * output_stride;
-      store(row, rows[block]);
-      __builtin_prefetch(row + kAhead, 0, 2);
+      store(output + (block * kSide + i) * output_stride, rows[block]);
     }
   };
   if constexpr (kSide * kBlocks <= kRegisters / 2) {

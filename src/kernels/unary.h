@@ -25,11 +25,15 @@ void encode_row(const float* input, void* output, size_t size, const Encoding& e
   const F32 min = splat<F32>(encoding.min);
   const F32 max = splat<F32>(encoding.max);
   const F32 scale = splat<F32>(encoding.scale);
+  const F32 reciprocal = 1 / scale;
+  // A power of two, and not the one whose reciprocal is denormal.
+  const bool is_exact = (as<uint32_t>(encoding.scale) << 9) == 0 && encoding.scale < 0x1p127F;
   const auto steps = [&](size_t i, auto... count) {
     const F32 real = load_step<F32>(input + i, count...);
-    // A division, as ONNX and LiteRT define it: a reciprocal would round some values otherwise.
+    // A division, as ONNX and LiteRT define it: an inexact reciprocal rounds some values otherwise.
+    const F32 scaled = is_exact ? real * reciprocal : real / scale;
     // NOLINTNEXTLINE(misc-redundant-expression): false for NaN.
-    return round_to_int(clamp(real == real ? real / scale : F32{}, min, max));
+    return round_to_int(clamp(real == real ? scaled : F32{}, min, max));
   };
   if constexpr (sizeof(T) == 1) {
     constexpr int8_t kFlip = std::is_signed_v<T> ? 0 : -128;

@@ -7,17 +7,21 @@
 namespace convlet {
 namespace {
 
-// Dense inputs take turns at this much output, which is then written nearly in order.
-constexpr size_t kTurnBytes = 2 << 10;
+// Within these sizes, an output row is joined whole before the next. Writing in order is up to
+// three times as fast as in strides, but narrower rows are mostly overhead, and wider ones suit
+// memcpy.
+constexpr size_t kLeastJoinedBytes = 128;
+constexpr size_t kMostJoinedBytes = 32 << 10;
 
 class Concatenate final : public Operator {
  public:
   Concatenate(const Context& context, const ConcatenateSpec& spec,
               std::span<const convlet_type> input_types)
       : Operator(context, input_types, {&spec.output, 1}),
+        copy_(best_kernels<CopyKernels>(context.cpu)),
         axis_(spec.axis),
         conversions_(context.allocator),
-        row_elements_(context.allocator) {
+        row_bytes_(context.allocator) {
     conversions_.reserve(input_types.size());
     for (const convlet_type& type : input_types)
       conversions_.emplace_back(context.cpu, UnarySpec{type, spec.output});
@@ -35,10 +39,11 @@ class Concatenate final : public Operator {
     const Layout to = output_layout(0, destinations->strides);
     const size_t threads = workload_.threads(resources);
     const size_t parts = threads == 1 ? 1 : threads * kItemsPerThread;
-    if (rows_ >= parts && are_dense(sources, to)) {
+    if (joins_rows_ && rows_ >= parts && are_dense(sources, to)) {
       return run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
-        join_rows(even_part(rows_, parts, part), sources,
-                  static_cast<std::byte*>(destinations->data));
+        const Range rows = even_part(rows_, parts, part);
+        copy_.join(sources, row_bytes_, rows,
+                   static_cast<std::byte*>(destinations->data) + rows.begin * output_row_bytes());
       });
     }
     run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
@@ -72,10 +77,12 @@ class Concatenate final : public Operator {
     const convlet_dtype dtype = outputs()[0].type.dtype;
 
     joined.rank = axis_;
-    rows_ = element_count(joined);
-    row_elements_.clear();
-    for (const Port& input : inputs())
-      row_elements_.push_back(element_count(input.shape) / std::max<size_t>(rows_, 1));
+    rows_ = std::max<size_t>(element_count(joined), 1);
+    row_bytes_.clear();
+    for (const Port& input : inputs()) row_bytes_.push_back(input.dense_bytes / rows_);
+    joins_rows_ = output_row_bytes() >= kLeastJoinedBytes &&
+                  output_row_bytes() <= kMostJoinedBytes &&
+                  std::ranges::all_of(conversions_, &UnaryFunction::is_copy);
     set_kernel_name("%s/concatenate/%s", dtype_name(dtype), isa_name(conversions_[0].target()));
   }
 
@@ -88,27 +95,15 @@ class Concatenate final : public Operator {
     return to == output_layout(0, nullptr);
   }
 
-  void join_rows(Range rows, const convlet_input* sources, std::byte* output) const {
-    const size_t row_bytes = outputs()[0].dense_bytes / rows_;
-    const size_t step = divide_up(kTurnBytes, row_bytes);
-    for (size_t row = rows.begin; row < rows.end; row += step) {
-      std::byte* next = output + row * row_bytes;
-      for (size_t i = 0; i < inputs().size(); ++i) {
-        const size_t columns = row_elements_[i];
-        if (columns == 0) continue;
-        const size_t stride = columns * inputs()[i].element_bytes;
-        conversions_[i].apply({static_cast<const std::byte*>(sources[i].data) + row * stride,
-                               stride, next, row_bytes, rows.block(row, step).size(), columns});
-        next += columns * outputs()[0].element_bytes;
-      }
-    }
-  }
+  size_t output_row_bytes() const { return outputs()[0].dense_bytes / rows_; }
 
+  const CopyKernels& copy_;
   size_t axis_;
   Vector<UnaryFunction> conversions_;
   // A row is the axis and all that lies within it.
   size_t rows_ = 0;
-  Vector<size_t> row_elements_;  // of each input
+  Vector<size_t> row_bytes_;  // of each input
+  bool joins_rows_ = false;
   Workload workload_;
 };
 

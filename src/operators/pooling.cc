@@ -131,6 +131,9 @@ class Pooling final : public Operator {
                 size_t row, Range columns, size_t channels) const {
     const PoolingTaps rows = pooling_taps(spec_, geometry_.rows, row);
     const size_t window_stride = geometry_.columns.stride * from.stride(2);
+    const bool prefetches = inputs()[0].dense_bytes > context().cpu.l2_bytes &&
+                            from.stride(2) == channels * element_bytes_ &&
+                            geometry_.columns.stride < geometry_.columns.kernel && !spec_.global;
     for (const auto& [outputs, taps] : column_groups_) {
       const Range pixels = {std::max(outputs.begin, columns.begin),
                             std::min(outputs.end, columns.end)};
@@ -147,7 +150,8 @@ class Pooling final : public Operator {
              .tap_row_stride = geometry_.rows.dilation * from.stride(1),
              .tap_column_stride = geometry_.columns.dilation * from.stride(2),
              .normalizer =
-                 normalizer(static_cast<double>(rows.divisor) * static_cast<double>(taps.divisor))},
+                 normalizer(static_cast<double>(rows.divisor) * static_cast<double>(taps.divisor)),
+             .prefetched_rows = prefetches ? std::min(rows.count, geometry_.rows.stride) : 0},
             parameters_);
     }
     if (requantizer_) {

@@ -34,8 +34,11 @@ AssertionResult random_case_matches(Random& random, convlet_resize_method method
   const Tensor input = random_input(random, desc.type, dims, 1, random.one_in(4));
   const reference::Array exact = reference::resize(desc, real_values(input));
   const double largest = is_float(desc.type.dtype) ? 1 : 255 * desc.type.scale;
+  // The reference takes a scale as the exact ratio, and its rounding adds up along a row.
+  const double drift = desc.scale_width != 0 ? 0x1p-23 * static_cast<double>(dims[1] + dims[2]) : 0;
   return computes(factory(convlet_create_resize, desc), {&input},
-                  {exact, desc.type, is_nearest ? 0 : 2e-6 * largest}, random.layout(exact.dims));
+                  {exact, desc.type, is_nearest ? 0 : (5e-7 + drift) * largest},
+                  random.layout(exact.dims));
 }
 
 TEST(Resize, NearestMatchesTheReference) {

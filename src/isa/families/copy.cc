@@ -8,6 +8,7 @@ const CopyKernels& kernels_of<CopyKernels, Target::CONVLET_TARGET>() {
   static constexpr CopyKernels kKernels = {
       .target = kTarget,
       .copy = copy_rows,
+      .join = join_rows,
   };
   return kKernels;
 }
