@@ -15,6 +15,10 @@ constexpr double kL2Bandwidth = 32;
 constexpr double kLastLevelBandwidth = 18;
 constexpr double kMemoryBandwidth = 10;
 
+// A price on the weights' memory, so that a slight gain does not cost megabytes. In a whole network
+// they also evict other layers'.
+constexpr double kCyclesForAByte = 1.0 / 80;
+
 constexpr double kMaxBlockBytes = 2.5 * (1 << 20);
 // Keeps a tile's patch, and the search, small.
 constexpr size_t kMaxKernelSize = 64;
@@ -226,7 +230,8 @@ std::optional<Tiling> choose_tiling(const Problem& problem, const GemmKernels& k
           (stays_small && transformed_bytes(spec, kernels, tiling) > kMaxWidenedBytes)) {
         continue;
       }
-      const double cycles = transform_cycles(problem, kernels, tiling);
+      const double cycles = transform_cycles(problem, kernels, tiling) +
+                            transformed_bytes(spec, kernels, tiling) * kCyclesForAByte;
       if (cycles < cycles_to_beat) {
         cycles_to_beat = cycles;
         best = tiling;

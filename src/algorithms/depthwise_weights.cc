@@ -32,6 +32,11 @@ bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
   if (spec.group_inputs == 1 && (spec.groups > 1 || spec.group_outputs == 1)) return true;
   const size_t lanes = kernels_for(cpu, spec).lanes;
   if (spec.groups == 1 || 2 * spec.group_outputs > lanes) return false;
+  // Spreading an input costs about as much as two taps, and pays only if windows reuse it.
+  const double reuse =
+      static_cast<double>(spec.rows.kernel) / static_cast<double>(spec.rows.stride) *
+      static_cast<double>(spec.columns.kernel) / static_cast<double>(spec.columns.stride);
+  if (reuse < 2 && 4 * spec.group_outputs > lanes) return false;
   // Each vector of outputs must find its inputs within one vector. The pattern repeats.
   for (size_t vector = 0; vector < spec.group_outputs; ++vector) {
     const size_t first = vector * lanes;

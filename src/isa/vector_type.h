@@ -66,6 +66,16 @@ CONVLET_INLINE V in_register(V value) {
   return value;
 }
 
+// Also keeps such values in the source's order. Clang's scheduler otherwise interleaves the steps
+// of a tile until it spills.
+template <class V>
+CONVLET_INLINE V in_order(V value) {
+#if defined(__SSE2__) && defined(__clang__) && !defined(SIMDE_VERSION)
+  if constexpr (sizeof(V) >= 16) __asm__ volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
 // The lanes that `kIndex(lane)` picks from `a` followed by `b`.
 template <size_t kCount, auto kIndex, class V, size_t... kLane>
 CONVLET_INLINE auto shuffle(V a, V b, std::index_sequence<kLane...> /*lanes*/ = {}) {

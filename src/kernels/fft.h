@@ -79,8 +79,8 @@ CONVLET_INLINE void transposed_real_fft(const Spectrum<kPoints>& bins, F32* valu
 }
 
 template <size_t kPoints>
-[[gnu::flatten]] void fft_forward(const TransformCall& call) {
-  transform_each<F32, kPoints>(call, [](const F32* inputs, const auto& put) {
+void fft_forward(const TransformCall& call) {
+  transform_each<F32, kPoints>(call, [](const F32* inputs, const auto& put) CONVLET_INLINE_LAMBDA {
     const auto bins = real_fft<kPoints>(inputs, 1);
     put(bins.real[0]);
     put(bins.real[bins.kLast]);
@@ -94,26 +94,26 @@ template <size_t kPoints>
 }
 
 template <size_t kPoints>
-[[gnu::flatten]] void fft_inverse(const TransformCall& call) {
+void fft_inverse(const TransformCall& call) {
   constexpr size_t kPlanes = Transform{kPoints, true}.planes();
-  transform_each<F32, kPlanes, true>(call,
-                                     [count = call.outputs](const F32* planes, const auto& put) {
-                                       Spectrum<kPoints> bins{};
-                                       bins.real[0] = planes[0];
-                                       bins.real[bins.kLast] = planes[1];
-                                       CONVLET_UNROLL
-                                       for (size_t k = 1; k < bins.kLast; ++k) {
-                                         bins.real[k] = planes[3 * k - 1] - planes[3 * k + 1];
-                                         bins.imaginary[k] = planes[3 * k - 1] + planes[3 * k];
-                                       }
-                                       F32 outputs[kPoints];
-                                       transposed_real_fft(bins, outputs, 1);
-                                       CONVLET_UNROLL
-                                       for (size_t j = 0; j < kPoints; ++j) {
-                                         if (j == count) return;
-                                         put(outputs[j]);
-                                       }
-                                     });
+  transform_each<F32, kPlanes, true>(
+      call, [count = call.outputs](const F32* planes, const auto& put) CONVLET_INLINE_LAMBDA {
+        Spectrum<kPoints> bins{};
+        bins.real[0] = planes[0];
+        bins.real[bins.kLast] = planes[1];
+        CONVLET_UNROLL
+        for (size_t k = 1; k < bins.kLast; ++k) {
+          bins.real[k] = planes[3 * k - 1] - planes[3 * k + 1];
+          bins.imaginary[k] = planes[3 * k - 1] + planes[3 * k];
+        }
+        F32 outputs[kPoints];
+        transposed_real_fft(bins, outputs, 1);
+        CONVLET_UNROLL
+        for (size_t j = 0; j < kPoints; ++j) {
+          if (j == count) return;
+          put(outputs[j]);
+        }
+      });
 }
 
 }  // namespace convlet::CONVLET_TARGET

@@ -32,7 +32,9 @@ void expand_panel(const GemmCall& call, std::byte* panel) {
   }
 }
 
-// Out of line, since partial stores take much code.
+inline constexpr bool kHasMaskedStores = kTarget == Target::avx512;
+
+// Out of line, since partial stores otherwise take much code.
 [[gnu::noinline]] inline void store_last_columns(const GemmCall& call, size_t row, size_t rows,
                                                  const U32* sums) {
   const size_t column = call.columns / kLanes * kLanes;
@@ -97,16 +99,21 @@ struct GemmTile {
     const size_t* const offsets = call.output_offsets + row;
     // Integer sums go to scratch, which has room for whole vectors.
     const bool whole = !P::kIsFloat || call.columns >= kVectors * kLanes;
+    const size_t last_columns = whole ? kLanes : call.columns % kLanes;
     U32 last[kRows];
     CONVLET_UNROLL
     for (size_t r = 0; r < kRows; ++r) {
       std::byte* const first = output + offsets[r];
       CONVLET_UNROLL
       for (size_t v = 0; v + 1 < kVectors; ++v) store(first + v * sizeof(Sums), sums[r][v]);
-      store(whole ? static_cast<void*>(first + (kVectors - 1) * sizeof(Sums)) : &last[r],
-            sums[r][kVectors - 1]);
+      std::byte* const end = first + (kVectors - 1) * sizeof(Sums);
+      if constexpr (P::kIsFloat && kHasMaskedStores) {
+        store_first(end, sums[r][kVectors - 1], last_columns);
+      } else {
+        store(whole ? static_cast<void*>(end) : &last[r], sums[r][kVectors - 1]);
+      }
     }
-    if (!whole) store_last_columns(call, row, kRows, last);
+    if (!whole && !kHasMaskedStores) store_last_columns(call, row, kRows, last);
   }
 
   // Computes the tiles from `row` to `end`.

@@ -17,8 +17,10 @@ struct BroadcastSteps {
   static constexpr size_t kFullVectors = kPanelVectors;
   static constexpr size_t kPrefetchingTiles = 1;  // it takes this many to fetch the next panel
 
+  static constexpr bool kIsOneInstruction = P::kIsFloat ? kHasFma : !std::is_void_v<ByteDotInput>;
+
   static constexpr size_t max_rows(size_t vectors) {
-    const size_t temporaries = P::kIsFloat && kHasFma ? 1 : 2;
+    const size_t temporaries = kIsOneInstruction ? 1 : 2;
     return (kRegisters - vectors - temporaries) / vectors;
   }
 
@@ -31,12 +33,18 @@ struct BroadcastSteps {
     for (size_t step = 0; step < kCount; ++step) {
       typename P::Weights operands[kVectors];
       CONVLET_UNROLL
-      for (size_t v = 0; v < kVectors; ++v) operands[v] = weights(step, v, 0);
+      for (size_t v = 0; v < kVectors; ++v) {
+        operands[v] = weights(step, v, 0);
+        if constexpr (kRows > 1) operands[v] = in_register(operands[v]);
+      }
       CONVLET_UNROLL
       for (size_t r = 0; r < kRows; ++r) {
         const auto input = P::broadcast(inputs[r] + offset + step * sizeof(typename P::Operand));
         CONVLET_UNROLL
-        for (size_t v = 0; v < kVectors; ++v) sums[r][v] = dot_add(sums[r][v], input, operands[v]);
+        for (size_t v = 0; v < kVectors; ++v) {
+          sums[r][v] = dot_add(sums[r][v], input, operands[v]);
+          if constexpr (kIsOneInstruction) sums[r][v] = in_order(sums[r][v]);
+        }
       }
     }
   }

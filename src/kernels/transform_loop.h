@@ -37,7 +37,7 @@ CONVLET_INLINE void transform_each(const TransformCall& given, const Function& t
         for (size_t k = 0; k < kCount; ++k)
           values[k] = in_register(load<V>(source + k * call.source_stride));
         std::byte* next = destination;
-        transform(values, [&](V result) {
+        transform(values, [&](V result) CONVLET_INLINE_LAMBDA {
           if (kIsInverse && call.bias != nullptr) {
             if constexpr (std::is_same_v<V, U32>)
               result = as<V>(as<I32>(result * call.multiplier) >> call.shift);

@@ -38,15 +38,15 @@ CONVLET_INLINE V evaluate(const V* values) {
 // Each plane weighs the inputs by the polynomial that is zero at all the other points. Those of a
 // pair differ in one factor, x + p or x - p.
 template <class V, size_t kPoints>
-[[gnu::flatten]] void winograd_forward(const TransformCall& call) {
+void winograd_forward(const TransformCall& call) {
   static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
-  transform_each<V, kPoints>(call, [](const V* inputs, const auto& put) {
+  transform_each<V, kPoints>(call, [](const V* inputs, const auto& put) CONVLET_INLINE_LAMBDA {
     const V* shifted = inputs + (kAt.has_zero ? 1 : 0);
-    [[maybe_unused]] const auto put_pair = [&](double point, V low, V high) {
+    [[maybe_unused]] const auto put_pair = [&](double point, V low, V high) CONVLET_INLINE_LAMBDA {
       put(add_scaled(high, point, low));
       put(add_scaled(high, -point, low));
     };
-    [&]<size_t... kPair>(std::index_sequence<kPair...>) {
+    [&]<size_t... kPair>(std::index_sequence<kPair...>) CONVLET_INLINE_LAMBDA {
       (put_pair(kAt.pairs[kPair], evaluate<kPoints, kPair>(shifted),
                 evaluate<kPoints, kPair>(shifted + 1)),
        ...);
@@ -59,10 +59,11 @@ template <class V, size_t kPoints>
 
 // Output j weighs each plane by its point to the power j, and the last adds the plane of infinity.
 template <class V, size_t kPoints>
-[[gnu::flatten]] void winograd_inverse(const TransformCall& call) {
+void winograd_inverse(const TransformCall& call) {
   static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
   [[maybe_unused]] const auto outputs = call.outputs;
-  transform_each<V, kPoints, true>(call, [=](const V* planes, const auto& put) {
+  transform_each<V, kPoints, true>(call, [=](const V* planes,
+                                             const auto& put) CONVLET_INLINE_LAMBDA {
     if constexpr (kPoints == 1) {
       put(planes[0]);
     } else {
