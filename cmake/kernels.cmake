@@ -60,8 +60,10 @@ elseif(CONVLET_IS_aarch64)
   convlet_target(neondot arm/neon.h "sdot v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod)
   convlet_target(neonf16 arm/neon.h "fadd v0.8h, v0.8h, v0.8h" -march=armv8.2-a+dotprod+fp16)
   convlet_target(neoni8mm arm/neon.h "smmla v0.4s, v0.16b, v0.16b" -march=armv8.2-a+dotprod+i8mm)
-  convlet_target(sve arm/sve.h "ptrue p0.b" -march=armv8.2-a+sve)
-  convlet_target(sve2 arm/sve.h "sqxtnb z0.b, z0.h" -march=armv8.2-a+sve2)
+  if(NOT APPLE)  # no Apple processor has SVE
+    convlet_target(sve arm/sve.h "ptrue p0.b" -march=armv8.2-a+sve)
+    convlet_target(sve2 arm/sve.h "sqxtnb z0.b, z0.h" -march=armv8.2-a+sve2)
+  endif()
 elseif(CONVLET_IS_arm)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # NEON flushes denormals here, so GCC uses it for float operators only with the first of these.
