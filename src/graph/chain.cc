@@ -173,7 +173,7 @@ void Chain::run(const convlet_input* inputs, const convlet_output* outputs,
   const Stage& last = stages_[stage_count_ - 1];
   if (stage_count_ == 1) {
     const size_t pieces =
-        divide_up(last_.outputs()[0].dense_bytes / threads + 1, context().cpu.l2_bytes / 8);
+        divide_up(last_.outputs()[0].dense_bytes / threads + 1, context().cpu.l2_bytes / 4);
     const Partition partition = last.plan->partition(threads, pieces);
     return run_parallel(resources, workload_, partition.count(),
                         [&](size_t index, std::byte* scratch) {
