@@ -78,6 +78,45 @@ TEST_F(Allocation, FailsInTurnAtEveryStepAndLeavesTheObjectsUsable) {
   }
 }
 
+TEST_F(Allocation, FailsInTurnForAGraph) {
+  const Network network = sample_network(context_.get());
+  const Network::Description description = network.description();
+  const convlet_graph_desc desc = description.desc();
+  convlet_operator* made = nullptr;
+  EXPECT_GT(fail_each_in_turn([&] { return convlet_create_graph(context_.get(), &desc, &made); }),
+            0U);
+  const Operator graph(made);
+  EXPECT_GT(fail_each_in_turn([&] { return convlet_clone(graph.get(), &made); }), 0U);
+  const Operator copy(made);
+  EXPECT_GT(fail_each_in_turn([&] { return setup(copy, network.input_dims()); }), 0U);
+  Random random(1);
+  EXPECT_TRUE(network.is_computed_by(copy, network.input_dims(), random));
+}
+
+TEST_F(Allocation, OfAGraphIsTheCallersAndEndsWithSetup) {
+  const Network network = sample_network(context_.get());
+  const Network::Description description = network.description();
+  const convlet_graph_desc desc = description.desc();
+  const Network::Value& x = network.inputs()[0];
+  const convlet_shape shape = to_shape(x.dims);
+  convlet_operator* made = nullptr;
+  size_t before = heap_calls;
+  require(convlet_create_graph(context_.get(), &desc, &made));
+  const Operator graph(made);
+  require(convlet_setup(made, &shape, 1));
+  EXPECT_EQ(heap_calls, before);
+
+  Tensor tensors[] = {{x.type, x.dims}, {x.type, output_dims(graph)}, {x.type, x.dims}};
+  const convlet_input input = tensors[0].input();
+  const convlet_output outputs[] = {tensors[1].output(), tensors[2].output()};
+  const GuardedBuffer workspace(workspace_bytes(graph, 3), Edge::kEnd, 0);
+  before = allocator_.calls() + heap_calls;
+  const convlet_status status = convlet_run(made, &input, 1, outputs, 2, workspace.data(),
+                                            workspace.size(), serial_executor());
+  EXPECT_EQ(allocator_.calls() + heap_calls, before);
+  EXPECT_TRUE(ok(status));
+}
+
 TEST_F(Allocation, NeverHappensInARunWithAWorkspace) {
   for (const Layer& layer : varied_samples()) {
     Job job(layer, context_.get());

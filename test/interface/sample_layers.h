@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "support/convolution_checks.h"
+#include "support/network.h"
 
 namespace convlet::test {
 
@@ -24,6 +25,17 @@ inline std::vector<Layer> varied_samples() {
           sample(Layer({1, 16, 16, 40}, 70), Arithmetic::kF32WithQs8Weights),
           sample(Layer({1, 24, 24, 40}, 40, 3, 40), Arithmetic::kF16),
           sample(Layer({1, 24, 24, 40}, 40, 1, 40), Arithmetic::kQuantized)};
+}
+
+// Strips, a follower, a constant, a reshape, and an output that needs a copy.
+inline Network sample_network(const convlet_context* context = nullptr) {
+  Network n(context);
+  const Network::Value x = n.input(plain(CONVLET_F32), {1, 48, 48, 4});
+  const Network::Value block = n.add(x, n.convolution(n.depthwise(n.convolution(x, 128)), 4));
+  const Network::Value rows = n.reshape(block, {CONVLET_RESHAPE_INFER, 4});
+  n.output(n.multiply(rows, n.constant(x.type, {4})));
+  n.output(x);
+  return n;
 }
 
 // An operator that is set up, with tensors to run it on.

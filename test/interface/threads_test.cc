@@ -55,6 +55,17 @@ TEST(Concurrency, ClonesAreSetUpWhileTheOriginalRuns) {
   }
 }
 
+TEST(Concurrency, AGraphRunsWhileItsClonesAreSetUp) {
+  const Network network = sample_network();
+  const Operator graph = network.prepare();
+  on_four_threads([&](size_t i) {
+    const Operator copy = clone(graph);
+    ASSERT_TRUE(ok(setup(copy, network.input_dims())));
+    Random random(i);
+    EXPECT_TRUE(network.is_computed_by(i < 2 ? graph : copy, network.input_dims(), random));
+  });
+}
+
 TEST(Concurrency, OperatorsShareAContext) {
   const Layer layer = small_sample();
   const Context context = make_context(nullptr);
