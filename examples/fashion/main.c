@@ -10,14 +10,6 @@
 #include "network.h"
 #include "options.h"
 
-static void print_kernels(const Model* model, const Network* f32, const Network* int8) {
-  static const char kRow[] = "%-16s%-36s %s\n";
-  printf(kRow, "layer", "f32 kernel", "int8 kernel");
-  for (size_t i = 0; i < model->layer_count; i++) {
-    printf(kRow, model->layers[i].name, layer_kernel_name(f32, i), layer_kernel_name(int8, i));
-  }
-}
-
 static void print_evaluation(const char* type, Network* network, const Dataset* dataset,
                              const Options* options) {
   const Evaluation result = evaluate(network, dataset, options->batch, options->milliseconds);
@@ -37,7 +29,9 @@ int main(int argc, char** argv) {
   Network* f32 = create_network(model, CONVLET_F32, options.batch, executor);
   Network* int8 = create_network(model, CONVLET_QS8, options.batch, executor);
 
-  print_kernels(model, f32, int8);
+  print_steps(f32);
+  putchar('\n');
+  print_steps(int8);
   printf("\ninstruction set: %s, threads: %zu, batch: %zu\n", convlet_context_isa(NULL),
          executor.threads, options.batch);
   print_evaluation("f32", f32, &dataset, &options);

@@ -61,7 +61,7 @@ static void read_layer(Reader reader, Model* model, size_t index) {
   layer->kind = (LayerKind)read_count(reader, kConvolution, kMultiply, "a layer's kind");
   layer->input_count = layer->kind == kConvolution ? 1 : 2;
   for (size_t i = 0; i < layer->input_count; i++) {
-    layer->inputs[i] = read_count(reader, 0, index, "a layer's input tensor");
+    layer->inputs[i] = (uint32_t)read_count(reader, 0, index, "a layer's input tensor");
   }
   model->int8_types[index + 1] = read_int8_type(reader);
   read_bytes(reader, &layer->output_min, sizeof layer->output_min, "a clamp");

@@ -26,7 +26,7 @@ typedef struct {
   char name[kLayerNameBytes];
   LayerKind kind;
   size_t input_count;
-  size_t inputs[kMaxLayerInputs];
+  uint32_t inputs[kMaxLayerInputs];
   float output_min;
   float output_max;
   Convolution convolution;

@@ -1,49 +1,39 @@
 #include "network.h"
 
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "convert.h"
 #include "dataset.h"
 #include "fail.h"
 
-typedef struct {
-  convlet_type type;
-  convlet_shape shape;
-  void* data;
-  size_t bytes;
-} Tensor;
-
 struct Network {
-  const Model* model;
+  convlet_dtype dtype;
   convlet_executor executor;
-  convlet_operator* operators[kMaxLayers];
-  Tensor tensors[kMaxLayers + 1];
-  void* workspace; /* the layers run one at a time, so they share it */
+  convlet_operator* graph;
+  void* images;
+  size_t image_bytes;
+  convlet_output scores;
+  void* workspace;
   size_t workspace_bytes;
+  bool prints_steps;
 };
 
-static void check(convlet_status status, const Layer* layer) {
-  if (status != CONVLET_OK) fail("layer %s: %s", layer->name, convlet_last_error());
+static void check(convlet_status status) {
+  if (status != CONVLET_OK) fail("%s", convlet_last_error());
 }
 
-static size_t element_count(const convlet_shape* shape) {
-  size_t count = 1;
-  for (size_t i = 0; i < shape->rank; i++) count *= shape->dims[i];
-  return count;
+static convlet_type tensor_type(const Model* model, convlet_dtype dtype, size_t tensor) {
+  return dtype == CONVLET_F32 ? (convlet_type){.dtype = CONVLET_F32} : model->int8_types[tensor];
 }
 
-static void allocate_tensor(Tensor* tensor) {
-  const size_t element_bytes = tensor->type.dtype == CONVLET_F32 ? sizeof(float) : sizeof(int8_t);
-  tensor->data = allocate(element_count(&tensor->shape), element_bytes);
-  tensor->bytes = element_count(&tensor->shape) * element_bytes;
-}
-
-static convlet_status create_convolution(const Layer* layer, const Tensor* tensors,
+static convlet_status create_convolution(const Layer* layer, const convlet_type* inputs,
                                          convlet_type output, convlet_operator** op) {
   const Convolution* conv = &layer->convolution;
   convlet_convolution_desc desc;
   convlet_init_convolution_desc(&desc, sizeof desc);
-  desc.input = tensors[layer->inputs[0]].type;
+  desc.input = inputs[0];
   desc.output = output;
   desc.input_channels = conv->input_channels;
   desc.output_channels = conv->output_channels;
@@ -65,12 +55,31 @@ static convlet_status create_convolution(const Layer* layer, const Tensor* tenso
   return convlet_create_convolution(NULL, &desc, op);
 }
 
-static convlet_status create_binary(const Layer* layer, const Tensor* tensors, convlet_type output,
-                                    convlet_operator** op) {
+static convlet_status create_classifier(const Layer* layer, const convlet_type* inputs,
+                                        convlet_type output, convlet_operator** op) {
+  const Convolution* conv = &layer->convolution;
+  convlet_fully_connected_desc desc;
+  convlet_init_fully_connected_desc(&desc, sizeof desc);
+  desc.input = inputs[0];
+  desc.output = output;
+  desc.input_channels = conv->input_channels;
+  desc.output_channels = conv->output_channels;
+  desc.output_min = layer->output_min;
+  desc.output_max = layer->output_max;
+  const bool is_f32 = output.dtype == CONVLET_F32;
+  desc.weight_type.dtype = output.dtype;
+  desc.weights = is_f32 ? (const void*)conv->weights : conv->int8_weights;
+  desc.weight_scales = is_f32 ? NULL : conv->int8_weight_scales;
+  desc.bias = is_f32 ? (const void*)conv->bias : conv->int8_bias;
+  return convlet_create_fully_connected(NULL, &desc, op);
+}
+
+static convlet_status create_binary(const Layer* layer, const convlet_type* inputs,
+                                    convlet_type output, convlet_operator** op) {
   convlet_binary_desc desc;
   convlet_init_binary_desc(&desc, sizeof desc);
-  desc.a = tensors[layer->inputs[0]].type;
-  desc.b = tensors[layer->inputs[1]].type;
+  desc.a = inputs[0];
+  desc.b = inputs[1];
   desc.output = output;
   desc.output_min = layer->output_min;
   desc.output_max = layer->output_max;
@@ -78,75 +87,102 @@ static convlet_status create_binary(const Layer* layer, const Tensor* tensors, c
                              : convlet_create_multiply(NULL, &desc, op);
 }
 
-static void add_layer(Network* network, size_t index) {
-  const Layer* layer = &network->model->layers[index];
-  const Tensor* tensors = network->tensors;
-  Tensor* output = &network->tensors[index + 1];
-  convlet_operator** op = &network->operators[index];
-  check(layer->kind == kConvolution ? create_convolution(layer, tensors, output->type, op)
-                                    : create_binary(layer, tensors, output->type, op),
-        layer);
+static convlet_operator* create_layer(const Model* model, convlet_dtype dtype, size_t index) {
+  const Layer* layer = &model->layers[index];
+  const Convolution* conv = &layer->convolution;
+  convlet_type inputs[kMaxLayerInputs] = {0};
+  for (size_t i = 0; i < layer->input_count; i++) {
+    inputs[i] = tensor_type(model, dtype, layer->inputs[i]);
+  }
+  const convlet_type output = tensor_type(model, dtype, index + 1);
+  const bool is_classifier = index + 1 == model->layer_count && conv->kernel_side == 1 &&
+                             conv->stride == 1 && conv->groups == 1;
+  convlet_operator* op = NULL;
+  const convlet_status status = layer->kind != kConvolution
+                                    ? create_binary(layer, inputs, output, &op)
+                                : is_classifier ? create_classifier(layer, inputs, output, &op)
+                                                : create_convolution(layer, inputs, output, &op);
+  if (status != CONVLET_OK) fail("layer %s: %s", layer->name, convlet_last_error());
+  return op;
+}
 
-  convlet_shape shapes[kMaxLayerInputs];
-  for (size_t i = 0; i < layer->input_count; i++) shapes[i] = tensors[layer->inputs[i]].shape;
-  check(convlet_setup(*op, shapes, layer->input_count), layer);
-  check(convlet_output_shape(*op, 0, &output->shape), layer);
-  allocate_tensor(output);
+static void print_step(void* user, const char* nodes, const char* kernels) {
+  const Network* network = user;
+  if (network->prints_steps) printf("%-47s %s\n", nodes, kernels);
+}
 
-  size_t workspace_bytes = 0;
-  check(convlet_workspace_bytes(*op, network->executor.threads, &workspace_bytes), layer);
-  if (workspace_bytes > network->workspace_bytes) network->workspace_bytes = workspace_bytes;
+/* The model's tensor numbers serve as the graph's ids. */
+static void create_graph(Network* network, const Model* model) {
+  convlet_operator* operators[kMaxLayers];
+  convlet_graph_node nodes[kMaxLayers];
+  uint32_t results[kMaxLayers];
+  for (size_t i = 0; i < model->layer_count; i++) {
+    const Layer* layer = &model->layers[i];
+    operators[i] = create_layer(model, network->dtype, i);
+    results[i] = (uint32_t)i + 1;
+    nodes[i] = (convlet_graph_node){operators[i],       layer->name, layer->inputs,
+                                    layer->input_count, &results[i], 1};
+  }
+  const convlet_graph_input images = {0, tensor_type(model, network->dtype, 0)};
+  convlet_graph_desc desc;
+  convlet_init_graph_desc(&desc, sizeof desc);
+  desc.inputs = &images;
+  desc.input_count = 1;
+  desc.outputs = &results[model->layer_count - 1];
+  desc.output_count = 1;
+  desc.nodes = nodes;
+  desc.node_count = model->layer_count;
+  desc.after_step = print_step;
+  desc.user = network;
+  check(convlet_create_graph(NULL, &desc, &network->graph));
+  for (size_t i = 0; i < model->layer_count; i++) convlet_destroy(operators[i]);
 }
 
 Network* create_network(const Model* model, convlet_dtype dtype, size_t batch,
                         convlet_executor executor) {
   Network* network = allocate(1, sizeof *network);
-  network->model = model;
+  network->dtype = dtype;
   network->executor = executor;
-  const convlet_type f32 = {.dtype = CONVLET_F32};
-  for (size_t i = 0; i <= model->layer_count; i++) {
-    network->tensors[i].type = dtype == CONVLET_F32 ? f32 : model->int8_types[i];
-  }
-  network->tensors[0].shape = (convlet_shape){4, {batch, kImageSide, kImageSide, 1}};
-  allocate_tensor(&network->tensors[0]);
-  for (size_t i = 0; i < model->layer_count; i++) add_layer(network, i);
+  create_graph(network, model);
 
-  const size_t scores = element_count(&network->tensors[model->layer_count].shape) / batch;
+  convlet_shape shape = {4, {batch, kImageSide, kImageSide, 1}};
+  check(convlet_setup(network->graph, &shape, 1));
+  check(convlet_output_shape(network->graph, 0, &shape));
+  const size_t scores = shape.dims[1] * shape.dims[2] * shape.dims[3];
   if (scores != kClasses) fail("the model gives %zu scores, expected %d", scores, kClasses);
+  check(convlet_workspace_bytes(network->graph, executor.threads, &network->workspace_bytes));
+
+  const size_t element_bytes = dtype == CONVLET_F32 ? sizeof(float) : sizeof(int8_t);
+  network->images = allocate(batch * kImagePixels, element_bytes);
+  network->image_bytes = batch * kImagePixels * element_bytes;
+  network->scores.data = allocate(batch * kClasses, element_bytes);
+  network->scores.bytes = batch * kClasses * element_bytes;
   network->workspace = allocate(network->workspace_bytes, 1);
   return network;
 }
 
-static void run_layer(Network* network, size_t index) {
-  const Layer* layer = &network->model->layers[index];
-  convlet_input inputs[kMaxLayerInputs];
-  for (size_t i = 0; i < layer->input_count; i++) {
-    const Tensor* source = &network->tensors[layer->inputs[i]];
-    inputs[i] = (convlet_input){source->data, source->bytes, NULL};
-  }
-  const Tensor* result = &network->tensors[index + 1];
-  const convlet_output output = {result->data, result->bytes, NULL};
-  check(convlet_run(network->operators[index], inputs, layer->input_count, &output, 1,
-                    network->workspace, network->workspace_bytes, &network->executor),
-        layer);
+static void run(const Network* network) {
+  const convlet_input images = {network->images, network->image_bytes, NULL};
+  check(convlet_run(network->graph, &images, 1, &network->scores, 1, network->workspace,
+                    network->workspace_bytes, &network->executor));
 }
 
 void classify(Network* network, const uint8_t* pixels, size_t count, uint8_t* classes) {
-  const size_t layer_count = network->model->layer_count;
-  const Tensor* images = &network->tensors[0];
-  const Tensor* scores = &network->tensors[layer_count];
-  convert_pixels(pixels, count, images->type.dtype, images->data);
-  for (size_t i = 0; i < layer_count; i++) run_layer(network, i);
-  pick_classes(scores->data, count, scores->type.dtype, classes);
+  convert_pixels(pixels, count, network->dtype, network->images);
+  run(network);
+  pick_classes(network->scores.data, count, network->dtype, classes);
 }
 
-const char* layer_kernel_name(const Network* network, size_t layer) {
-  return convlet_kernel_name(network->operators[layer]);
+void print_steps(Network* network) {
+  network->prints_steps = true;
+  run(network);
+  network->prints_steps = false;
 }
 
 void destroy_network(Network* network) {
-  for (size_t i = 0; i < network->model->layer_count; i++) convlet_destroy(network->operators[i]);
-  for (size_t i = 0; i <= network->model->layer_count; i++) free(network->tensors[i].data);
+  convlet_destroy(network->graph);
+  free(network->images);
+  free(network->scores.data);
   free(network->workspace);
   free(network);
 }

@@ -1,4 +1,4 @@
-/* A model as Convlet operators, with the buffers between them. */
+/* A model as a Convlet graph, with its buffers. */
 #pragma once
 
 #include <convlet.h>
@@ -7,14 +7,14 @@
 
 typedef struct Network Network;
 
-/* `dtype` is CONVLET_F32 or CONVLET_QS8. The model and the executor's pool must outlive the
- * network. */
+/* `dtype` is CONVLET_F32 or CONVLET_QS8. The executor's pool must outlive the network. */
 Network* create_network(const Model* model, convlet_dtype dtype, size_t batch,
                         convlet_executor executor);
 
 /* Writes the class of each image. `count` is at most the batch. */
 void classify(Network* network, const uint8_t* pixels, size_t count, uint8_t* classes);
 
-const char* layer_kernel_name(const Network* network, size_t layer);
+/* A line for each step of a run: a layer, or several fused ones, and their kernels. */
+void print_steps(Network* network);
 
 void destroy_network(Network* network);
