@@ -16,7 +16,8 @@ cl_device_id default_device() {
   if (count == 0) fail(CONVLET_UNSUPPORTED, "no OpenCL platform is installed");
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
-  for (const cl_device_type type : {cl_device_type{CL_DEVICE_TYPE_GPU}, {CL_DEVICE_TYPE_ALL}}) {
+  constexpr cl_device_type kPreferred[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL};
+  for (const cl_device_type type : kPreferred) {
     for (cl_platform_id platform : platforms) {
       cl_device_id device = nullptr;
       if (clGetDeviceIDs(platform, type, 1, &device, nullptr) == CL_SUCCESS) return device;
