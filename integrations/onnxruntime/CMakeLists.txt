@@ -22,6 +22,7 @@ add_library(convlet_onnxruntime MODULE
   plugin/provider.cc
   plugin/read_model.cc
   plugin/subgraph.cc
+  plugin/threads.cc
 )
 set_target_properties(convlet_onnxruntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden

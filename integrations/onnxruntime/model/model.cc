@@ -74,7 +74,7 @@ double Tensor::at(size_t index) const {
     case Element::kInt64:
       return static_cast<double>(load<int64_t>(data, index));
   }
-  throw Refusal(name + " has an element type that Convlet lacks");
+  refuse_element();
 }
 
 Integers Tensor::integers() const {
@@ -91,7 +91,14 @@ double Tensor::scalar() const {
   return at(0);
 }
 
-void Tensor::require_constant() const { require(is_constant, name + " is not a constant"); }
+void Tensor::require_constant() const {
+  if (element_bytes(element) == 0) refuse_element();
+  require(is_constant, name + " is not a constant");
+}
+
+void Tensor::refuse_element() const {
+  throw Refusal(name + " has an element type that Convlet lacks");
+}
 
 const Node* Tensor::sole_consumer() const {
   return consumers.size() == 1 && !is_output ? consumers[0] : nullptr;

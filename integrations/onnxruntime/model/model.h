@@ -54,6 +54,7 @@ struct Tensor {
   Integers integers() const;
   double scalar() const;
   void require_constant() const;
+  [[noreturn]] void refuse_element() const;
   // The one node that reads it, if it is read once and is no output of the graph.
   const Node* sole_consumer() const;
 

@@ -52,7 +52,7 @@ convlet_dtype Operand::dtype() const {
     case Element::kInt32:
       return CONVLET_S32;
     default:
-      throw Refusal(tensor->name + " has an element type that Convlet lacks");
+      tensor->refuse_element();
   }
 }
 

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <map>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "lowering/compiler.h"
@@ -42,7 +41,7 @@ Provider::Provider(Ort::ConstSessionOptions options, const OrtLogger* logger)
     : OrtEp{},
       logger_(logger),
       context_(create_context(option(options, "max_isa")), convlet_destroy_context),
-      threads_{number_option(options, "threads", 4096) ?: std::thread::hardware_concurrency()},
+      threads_(number_option(options, "threads", 4096)),
       settings_{context_.get(), &threads_, number_option(options, "profile", 1) != 0} {
   ort_version_supported = kApiVersion;
   GetName = [](const OrtEp*) noexcept { return +kProviderName; };

@@ -85,9 +85,13 @@ void Subgraph::run(Ort::KernelContext context) {
       Ort::UnownedValue value = context.GetOutput(i, plan.output_dims(i));
       outputs[i] = {value.GetTensorMutableRawData(), value.GetTensorSizeInBytes(), nullptr};
     }
-    BorrowedThreads threads(context.GetOrtKernelContext(), *settings_.threads);
-    if (settings_.profile) profile = {Clock::now(), "The steps of a run:"};
-    plan.run(inputs, outputs, threads.executor());
+    BorrowedThreads threads(context.GetOrtKernelContext());
+    const size_t count = settings_.threads->get(context.GetOrtKernelContext());
+    if (settings_.profile) {
+      profile = {Clock::now(), "The steps of a run (threads: " + std::to_string(count) + ")"};
+    }
+    plan.run(inputs, outputs, threads.executor(count));
+    threads.check();
   });
   if (settings_.profile) {
     ORT_CXX_LOG(context.GetLogger(), ORT_LOGGING_LEVEL_WARNING, profile.lines.c_str());

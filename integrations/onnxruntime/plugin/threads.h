@@ -1,24 +1,46 @@
+// ONNX Runtime's threads as a Convlet executor.
 #pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
 #include "convlet.h"
 #include "plugin/ort.h"
+
 namespace convlet::onnx {
-struct ThreadCount {
-  size_t count;
-};
-class BorrowedThreads {
+
+// How many threads a session has. ONNX Runtime does not say, and a generous guess is no answer:
+// Convlet would cut its work into pieces too small to be efficient. So the threads answer a roll
+// call. A busy one may miss it, so it is repeated ever more rarely, and the largest count holds.
+class ThreadCount {
  public:
-  BorrowedThreads(OrtKernelContext* context, ThreadCount& count)
-      : context_(context), count_(count) {}
-  convlet_executor executor() {
-    return {[](void* self, void (*task)(void*, size_t), void* arg, size_t count) {
-              const Ort::Status status(Ort::GetApi().KernelContext_ParallelFor(
-                  static_cast<BorrowedThreads*>(self)->context_, task, count, 0, arg));
-            },
-            this, count_.count};
-  }
+  // A `given` count other than 0 is final.
+  explicit ThreadCount(size_t given);
+
+  // Called once for each run.
+  size_t get(OrtKernelContext* context);
 
  private:
-  OrtKernelContext* context_;
-  ThreadCount& count_;
+  const size_t most_;
+  std::atomic<size_t> count_;
+  std::atomic<uint64_t> runs_ = 0;
 };
+
+// The threads for one run.
+class BorrowedThreads {
+ public:
+  explicit BorrowedThreads(OrtKernelContext* context) : context_(context) {}
+
+  convlet_executor executor(size_t count) { return {parallel_for, this, count}; }
+  // Throws if ONNX Runtime failed to run some tasks, which an executor has no way to report.
+  void check() const;
+
+ private:
+  static void parallel_for(void* self, void (*task)(void*, size_t), void* arg, size_t count);
+
+  OrtKernelContext* context_;
+  Ort::Status failure_;
+};
+
 }  // namespace convlet::onnx
