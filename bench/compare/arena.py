@@ -30,6 +30,10 @@ class Side:
     options: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_convlet(self) -> bool:
+        return self.module == "convlet" or "plugin" in self.options
+
 
 @dataclass
 class Result:
@@ -133,7 +137,7 @@ class Arena:
             for side in sides:
                 if prepared := self._call(row, side.name, "prepare", case, self._turn_seconds / 2):
                     label, facts, sample = prepared
-                    error, verdict = expectation.judge(sample, side.module == "convlet")
+                    error, verdict = expectation.judge(sample, side.is_convlet)
                     row.results[side.name] = Result(label, facts, error, verdict)
         return rows
 

@@ -29,11 +29,19 @@ def _build(source: Path, folder_name: str, target: str, *settings: str) -> Path:
     return folder / f"lib{target}.so"
 
 
-def convlet(compiler: str) -> Path:
+@functools.cache
+def convlet(compiler: str, target: str = "convlet", *more: str) -> Path:
     print(f"Building Convlet with {compiler}", file=sys.stderr)
     _run(ROOT / "scripts/install-packages", "libcpuinfo-dev", "libpthreadpool-dev", "libfp16-dev")
-    settings = (f"CMAKE_CXX_COMPILER={compiler}", "BUILD_SHARED_LIBS=ON")
-    return _build(ROOT, f"convlet-{Path(compiler).name}", "convlet", *settings)
+    settings = (f"CMAKE_CXX_COMPILER={compiler}", "BUILD_SHARED_LIBS=ON", *more)
+    return _build(ROOT, f"convlet-{Path(compiler).name}", target, *settings)
+
+
+def plugin(compiler: str) -> Path:
+    """The ONNX Runtime provider."""
+    headers = Path(sys.prefix).parent / "onnxruntime"
+    _run(ROOT / "scripts/install-onnxruntime-headers", headers)
+    return convlet(compiler, "convlet_onnxruntime", f"CMAKE_PREFIX_PATH={headers}")
 
 
 def onednn() -> Path:

@@ -15,7 +15,7 @@ from .cases import Case, Verdict
 
 CONVLET = "Convlet"
 BASELINE = "baseline"
-PEERS = ("XNNPACK", "oneDNN", "ncnn", "NumPy", "ORT")
+PEERS = ("XNNPACK", "oneDNN", "ncnn", "NumPy", "ORT", "OpenVINO")
 
 
 def _cpu_name() -> str:
@@ -32,7 +32,6 @@ class Comparison:
         self.rows: list[Row] = []
         self.summaries: list[Mapping[str, Any]] = []  # what a suite adds to the JSON file
         self._environment = builds.avx2_environment() if options.isa == "avx2" else {}
-        self._library = options.library or builds.convlet(options.compiler)
         self._machine = _cpu_name() + (", held to AVX2 without VNNI" if self._environment else "")
         self._versions: dict[str, str] = {}
         self._arena = Arena(options.threads, options.milliseconds / 1000)
@@ -40,8 +39,26 @@ class Comparison:
     def convlet(self, name: str = CONVLET, **options: str) -> Side:
         """See sides/convlet.py for the options."""
         loops = builds.native("convlet_loops")
-        defaults = {"library": str(self._library.resolve()), "loops": str(loops)}
+        library = self.options.library or builds.convlet(self.options.compiler)
+        defaults = {"library": str(library.resolve()), "loops": str(loops)}
         return Side(name, "convlet", defaults | options, self._environment)
+
+    def providers(self) -> list[Side]:
+        """Convlet and any baseline in ONNX Runtime. Each plugin lies beside its library."""
+        plugins = {
+            name: library.resolve().with_name("libconvlet_onnxruntime.so")
+            for name, library in (
+                (CONVLET, self.options.library),
+                (BASELINE, self.options.baseline),
+            )
+            if library
+        }
+        if CONVLET not in plugins:
+            plugins = {CONVLET: builds.plugin(self.options.compiler)} | plugins
+        return [
+            Side(name, "ort", {"plugin": str(plugin)}, self._environment)
+            for name, plugin in plugins.items()
+        ]
 
     def peers(self, *names: str) -> list[Side]:
         """Those of the named peers that the user wants."""

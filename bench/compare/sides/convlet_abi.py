@@ -153,6 +153,8 @@ class ReshapeDesc(Structure):
         (c_int32, "reserved"),
         (c_size_t, "rank"),
         (c_int32 * 8, "dims"),
+        (Type, "output"),
+        (c_int32, "reserved2"),
     )
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..cases import Array
 from ..cases.convolution import Convolution
+from ..cases.network import NCNN_INT8_TAG, Network
 from ..timing import best_seconds
-from . import Runner, Setting
+from . import Runner, Setting, python_loop
 
-_INT8_WEIGHTS_TAG = 0x000D4B38
 _WINOGRAD_TILES = ("23", "43", "63")
 _ALLOCATORS = (ncnn.UnlockedPoolAllocator(), ncnn.PoolAllocator())
 
@@ -22,13 +22,18 @@ def version(_setting: Setting) -> str:
     return str(ncnn.__version__)
 
 
-def _load_net(layer: str, weights: bytes, threads: int, switches: dict[str, bool]) -> Any:
+def _empty_net(threads: int, switches: dict[str, bool]) -> Any:
     net = ncnn.Net()
     net.opt.num_threads = threads
     net.opt.blob_allocator, net.opt.workspace_allocator = _ALLOCATORS
     narrow_floats = ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage")
     for name, value in (dict.fromkeys(narrow_floats, False) | switches).items():
         setattr(net.opt, "use_" + name, value)
+    return net
+
+
+def _load_net(layer: str, weights: bytes, threads: int, switches: dict[str, bool]) -> Any:
+    net = _empty_net(threads, switches)
     net.load_param_mem(f"7767517\n2 2\nInput input 0 1 x\n{layer}\n")
     with tempfile.NamedTemporaryFile() as file:
         file.write(weights)
@@ -77,7 +82,7 @@ def _describe(case: Convolution) -> tuple[str, bytes]:
         params |= {8: 101, 18: float(zero % 256)}
         bias = (data.bias - zero * weights.sum(axis=(1, 2, 3))) * data.weight_scales * source
         floats = np.r_[bias, 1 / data.weight_scales, 1 / source, 1 / data.output_quantization.scale]
-        model = np.uint32(_INT8_WEIGHTS_TAG).tobytes() + weights.tobytes()
+        model = NCNN_INT8_TAG + weights.tobytes()
         model += bytes(-weights.size % 4) + floats.astype(np.float32).tobytes()
     kind = "ConvolutionDepthWise" if case.groups > 1 else "Convolution"
     return f"{kind} layer 1 1 x y " + " ".join(f"{k}={v}" for k, v in params.items()), model
@@ -139,3 +144,19 @@ def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
     layer, model = _describe(case)
     for label, switches in _configurations(case).items():
         yield _runner(case, _load_net(layer, model, setting.threads, switches), label)
+
+
+@prepare.register
+def _network(case: Network, setting: Setting) -> Iterator[Runner]:
+    net = _empty_net(setting.threads, {})
+    net.load_param(str(case.file("param")))
+    net.load_model(str(case.file("bin")))
+    planes = case.input()[0]
+    image = ncnn.Mat(planes).clone()
+
+    def infer() -> Any:
+        with net.create_extractor() as extractor:
+            extractor.input("input", image)
+            return extractor.extract(net.output_names()[0])[1]
+
+    yield Runner(python_loop(infer), lambda: np.array(infer()))

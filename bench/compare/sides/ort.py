@@ -1,4 +1,7 @@
-"""ONNX Runtime's CPU provider, on a model of one operator in whichever layout suits it best."""
+"""ONNX Runtime's CPU provider, on a network, or on one operator in the layout that suits it best.
+
+Given the option `plugin`, it runs networks on Convlet's provider instead.
+"""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +10,7 @@ import numpy as np
 import onnxruntime
 
 from ..cases import STORAGE, Array, Quantization, is_quantized, onnx_model
+from ..cases.network import Network
 from ..cases.operators import TO_NCHW, TO_NHWC, Node, Operation, Pooling, Resize, Unary
 from ..cases.weighted import Weighted
 from ..timing import best_seconds
@@ -15,8 +19,8 @@ from . import Runner, Setting, aligned_copy, python_loop
 _QLINEAR = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax")
 
 
-def version(_setting: Setting) -> str:
-    return str(onnxruntime.__version__)
+def version(setting: Setting) -> str:
+    return ("in ORT " if "plugin" in setting.options else "") + str(onnxruntime.__version__)
 
 
 def _bound(
@@ -101,3 +105,21 @@ def _operation(case: Operation, setting: Setting) -> Iterator[Runner]:
         run, output = _bound(nodes, inputs, setting.threads)
         view = output.transpose(TO_NHWC) if is_nchw else output
         yield Runner(run, view.copy, overhead=lambda: best_seconds(_tiny_model()))
+
+
+@functools.cache
+def _convlet_devices(plugin: str) -> list[object]:
+    onnxruntime.register_execution_provider_library("Convlet", plugin)
+    return [device for device in onnxruntime.get_ep_devices() if device.ep_name == "Convlet"]
+
+
+@prepare.register
+def _network(case: Network, setting: Setting) -> Iterator[Runner]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = setting.threads
+    if plugin := setting.options.get("plugin"):
+        options.add_provider_for_devices(_convlet_devices(plugin), {})
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    session = onnxruntime.InferenceSession(case.file("onnx"), options, enable_fallback=0)
+    infer = functools.partial(session.run, None, {"input": case.input()})
+    yield Runner(python_loop(infer), lambda: infer()[0])
