@@ -48,6 +48,20 @@ TEST(Reshape, KeepsTheOrderBetweenAnyLayouts) {
   }
 }
 
+TEST(Reshape, GivesTheBytesAnotherTypeOfTheirSize) {
+  auto desc = to({kInfer}, CONVLET_U8);
+  desc.output = {CONVLET_QU8, 0.5F, 3};
+  const Operator op = create(convlet_create_reshape, nullptr, desc);
+  ASSERT_TRUE(ok(setup(op, {{2, 3}})));
+  const Tensor input = Random(1).tensor(desc.type, {2, 3});
+  Tensor output(desc.output, {6});
+  ASSERT_TRUE(runs_alike_everywhere(op, {&input}, {&output}));
+  EXPECT_TRUE(holds(output, input.values()));
+
+  desc.output = {CONVLET_F16, 1, 0};
+  EXPECT_TRUE(invalid(convlet_create_reshape(nullptr, &desc, nullptr), "output.dtype is f16"));
+}
+
 TEST(Reshape, RefusesWhatCannotFit) {
   const auto check = [](const convlet_reshape_desc& desc) {
     return convlet_create_reshape(nullptr, &desc, nullptr);

@@ -1,0 +1,117 @@
+"""Partitions, the log, options, errors and threads."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from compare.networks.architectures import build
+from sessions import assert_agrees, logged, on_convlet, parse, random_array, random_feeds
+
+DYNAMIC = parse("(float[n,c,h,w] x) => (float[n,4,?,?] y) { y = Conv(x, k) }", k=(4, 5, 3, 3))
+
+
+def test_a_path_through_a_left_node_splits_the_claim(capfd):
+    text = """(float[1,4,6,6] x) => (float[1,4,6,6] y) {
+        a = Conv(x, w) b = Tanh(a) c = Conv(b, w) d = Sigmoid(a) e = Add(c, d) y = Relu(e) }"""
+    model = parse(text, w=(4, 4, 1, 1))
+    session, sizes, reasons = logged(capfd, model)
+    assert sizes == [2, 3]
+    assert reasons == ["Tanh 'b': Convlet has no such operator"]
+    assert_agrees(model, session=session)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_graphs_lose_no_claim(seed, capfd):
+    rng = np.random.default_rng(seed)
+    forms = ["Tanh({})", "Relu({})", "Conv({}, w)", "Add({}, {})", "Max({}, {})", "Sigmoid({})"]
+    names, nodes = ["x"], []
+    for i in range(30):
+        nodes.append(f"t{i} = " + rng.choice(forms).format(*rng.choice(names[-5:], 2)))
+        names.append(f"t{i}")
+    read = " ".join(node.partition("=")[2].replace(",", ")") for node in nodes)
+    outputs = ", ".join(f"float[1,4,3,3] {name}" for name in names if f"{name})" not in read)
+    model = parse(f"(float[1,4,3,3] x) => ({outputs}) {{ {' '.join(nodes)} }}", w=(4, 4, 1, 1))
+    session, sizes, reasons = logged(capfd, model, optimize=False, profile="1")
+    assert len(reasons) == sum("Tanh" in node or "Max" in node for node in nodes)
+    assert_agrees(model, session=session, tolerance=1e-4)
+    assert capfd.readouterr().err.count("The steps of a run") == len(sizes)
+
+
+def test_a_left_node_keeps_its_quantization(capfd):
+    text = """(uint8[4,8] x) => (uint8[4,8] y) {
+        d = DequantizeLinear(x, s) t = Tanh(d) y = QuantizeLinear(t, s) }"""
+    _, sizes, reasons = logged(capfd, parse(text, s=np.float32(0.01)))
+    assert sizes == []
+    assert sum("belongs to a quantized node" in reason for reason in reasons) == 2
+
+
+def test_weights_that_a_run_may_replace_are_left(capfd):
+    text = "(float[1,5,6,6] x, float[4,5,3,3] w) => (float[1,4,4,4] y) { y = Conv(x, w) }"
+    model = parse(text, w=(4, 5, 3, 3))
+    session, _, reasons = logged(capfd, model)
+    assert reasons == ["Conv 'y': w is not a constant"]
+    assert_agrees(model, session=session)
+
+
+@pytest.mark.parametrize("condition", [False, True])
+def test_control_flow(condition, capfd):
+    text = """(float[1,4,6,6] x, bool b) => (float[1,4,6,6] y) {
+        c = Conv(x, w) r = Relu(c)
+        y = If(b) <then_branch = yes () => (float[1,4,6,6] p) { p = Conv(c, w) },
+                   else_branch = no () => (float[1,4,6,6] q) { q = Add(r, c) }> }"""
+    model = parse(text, w=(4, 4, 1, 1))
+    session, sizes, _ = logged(capfd, model)
+    assert sizes == [2]
+    assert_agrees(model, {"x": random_array((1, 4, 6, 6)), "b": np.array(condition)}, session)
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [((1, 6, 8, 8), "Conv 'y'.*channels"), ((1, 5, 2, 8), "Conv 'y'.*kernel")]
+)
+def test_a_bad_shape_names_its_node_and_spoils_nothing(shape, message):
+    session = on_convlet(DYNAMIC)
+    feeds = random_feeds(DYNAMIC, n=1, c=5, h=8, w=8)
+    assert_agrees(DYNAMIC, feeds, session)
+    with pytest.raises(Exception, match=message):
+        session.run(None, {"x": random_array(shape)})
+    assert_agrees(DYNAMIC, feeds, session)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("max_isa", "mmx"), ("threads", "-1"), ("threads", "2x"), ("profile", "2")]
+)
+def test_a_bad_option_is_named(name, value):
+    with pytest.raises(Exception, match=f"{name}.*{value}"):
+        on_convlet(DYNAMIC, **{name: value})
+
+
+def test_max_isa(capfd):
+    session = on_convlet(DYNAMIC, max_isa="scalar", profile="1")
+    assert_agrees(DYNAMIC, random_feeds(DYNAMIC, n=1, c=5, h=8, w=8), session)
+    assert "/scalar" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("pool", "options", "expected"),
+    [(1, {}, 1), (2, {}, min(2, len(os.sched_getaffinity(0)))), (1, {"threads": "5"}, 5)],
+)
+def test_the_threads_are_counted(pool, options, expected, capfd):
+    session = on_convlet(DYNAMIC, pool=pool, profile="1", **options)
+    feeds = random_feeds(DYNAMIC, n=1, c=5, h=3, w=3)
+    for _ in range(512):  # four roll calls, since a thread may miss one on a busy machine
+        session.run(None, feeds)
+    assert capfd.readouterr().err.rpartition("threads: ")[2].startswith(f"{expected})")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_concurrent_runs_of_changing_shapes(threads):
+    model = build("mobilenetv3", None)
+    feeds = [random_feeds(model, batch=1 + i % 2, height=32 + 8 * i, width=48) for i in range(5)]
+    alone = on_convlet(model, pool=1)
+    expected = [alone.run(None, each)[0] for each in feeds]
+    session = on_convlet(model, pool=threads)
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda i: session.run(None, feeds[i % 5])[0], range(100))
+    for i, result in enumerate(results):
+        np.testing.assert_array_equal(result, expected[i % 5])
