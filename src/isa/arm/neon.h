@@ -33,7 +33,7 @@ CONVLET_INLINE F32 convert_to(F32 /*type*/, I32 v) { return vcvtq_f32_s32(v); }
 
 // No register is as small as four bytes, so they are widened as eight.
 template <class Byte>
-requires(sizeof(Byte) == 1) CONVLET_INLINE Vec<int16_t, 4> widen_four(Vec<uint32_t, 2> bytes) {
+CONVLET_INLINE Vec<int16_t, 4> widen_four(Vec<uint32_t, 2> bytes) {
   return vget_low_s16(convert_to(I16{}, as<Vec<Byte, 8>>(bytes)));
 }
 CONVLET_INLINE Vec<int16_t, 4> convert_to(Vec<int16_t, 4> /*type*/, Vec<int8_t, 4> v) {
