@@ -8,12 +8,19 @@
 
 namespace convlet::CONVLET_TARGET {
 
+inline constexpr size_t kTapsAhead = 16;
+
+CONVLET_INLINE void prefetch_tap(const std::byte* tap, size_t bytes) {
+  CONVLET_UNROLL
+  for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(tap + i);
+}
+
 // Combines the taps of each row first: the rows' chains of operations then overlap, and a large
 // float sum loses less.
 template <size_t kVectors, class V, class Load, class Combine>
 CONVLET_INLINE void reduce_taps(V (&total)[kVectors], const std::byte* row, size_t rows,
-                                size_t columns, const PoolingRun& run, Load load_vector,
-                                Combine combine) {
+                                size_t columns, size_t tap_bytes, const PoolingRun& run,
+                                Load load_vector, Combine combine) {
   for (; rows != 0; --rows, row += run.tap_row_stride) {
     V partial[kVectors];
     CONVLET_UNROLL
@@ -21,6 +28,9 @@ CONVLET_INLINE void reduce_taps(V (&total)[kVectors], const std::byte* row, size
     const std::byte* tap = row;
     for (size_t left = columns - 1; left != 0; --left) {
       tap += run.tap_column_stride;
+      // A global window is walked once for each block of channels, in long strides.
+      if (kVectors > 1 && left > kTapsAhead && run.tap_column_stride >= 4 * tap_bytes)
+        prefetch_tap(tap + kTapsAhead * run.tap_column_stride, tap_bytes);
       CONVLET_UNROLL
       for (size_t v = 0; v < kVectors; ++v) partial[v] = combine(partial[v], load_vector(tap, v));
     }
@@ -47,7 +57,7 @@ struct FloatReduction {
     CONVLET_UNROLL
     for (F32& value : total) value = splat<F32>(kIsMax ? -__builtin_inff() : -0.0F);
     reduce_taps(
-        total, input, run.tap_rows, run.tap_columns, run,
+        total, input, run.tap_rows, run.tap_columns, kVectors * kLanes * sizeof(T), run,
         [&](const std::byte* tap, size_t v) {
           return load_floats(reinterpret_cast<const T*>(tap) + v * kLanes, count...);
         },
@@ -80,7 +90,7 @@ struct ByteMaximum {
     CONVLET_UNROLL
     for (U8& value : total) value = min;
     reduce_taps(
-        total, input, run.tap_rows, run.tap_columns, run,
+        total, input, run.tap_rows, run.tap_columns, kVectors * kChannels, run,
         [&](const std::byte* tap, size_t v) {
           return load_step<U8>(tap + v * kChannels, count...) ^ flip;
         },

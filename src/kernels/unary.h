@@ -19,8 +19,10 @@ void decode_row(const void* input, float* output, size_t size, const Encoding& e
   });
 }
 
+// Unsigned bytes are packed as signed ones, with a `flip` of -128.
 template <class T>
-void encode_row(const float* input, void* output, size_t size, const Encoding& encoding) {
+[[gnu::noinline]] void encode_flipped(const float* input, void* output, size_t size,
+                                      const Encoding& encoding, int8_t flip) {
   auto* destination = static_cast<T*>(output);
   const F32 min = splat<F32>(encoding.min);
   const F32 max = splat<F32>(encoding.max);
@@ -36,18 +38,17 @@ void encode_row(const float* input, void* output, size_t size, const Encoding& e
     return round_to_int(clamp(real == real ? scaled : F32{}, min, max));
   };
   if constexpr (sizeof(T) == 1) {
-    constexpr int8_t kFlip = std::is_signed_v<T> ? 0 : -128;
-    const I16 offset = splat<I16>(static_cast<int16_t>(encoding.zero_point + kFlip));
+    const I16 offset = splat<I16>(static_cast<int16_t>(encoding.zero_point + flip));
     size_t i = 0;
-    for (; size - i >= 4 * kLanes; i += 4 * kLanes) {
+    for (; kLanes > 1 && size - i >= 4 * kLanes; i += 4 * kLanes) {
       store(destination + i, pack_bytes(steps(i), steps(i + kLanes), steps(i + 2 * kLanes),
                                         steps(i + 3 * kLanes), offset) ^
-                                 kFlip);
+                                 flip);
     }
     for_each_step<kLanes>(size - i, [&](size_t j, auto... count) {
       const I32 rest = steps(i + j, count...);
-      store_step(destination + i + j,
-                 part<4, 0>(pack_bytes(rest, rest, rest, rest, offset) ^ kFlip), count...);
+      store_step(destination + i + j, part<4, 0>(pack_bytes(rest, rest, rest, rest, offset) ^ flip),
+                 count...);
     });
   } else {
     for_each_step<kLanes>(size, [&](size_t i, auto... count) {
@@ -60,6 +61,13 @@ void encode_row(const float* input, void* output, size_t size, const Encoding& e
       }
     });
   }
+}
+
+template <class T>
+void encode_row(const float* input, void* output, size_t size, const Encoding& encoding) {
+  constexpr bool kFlips = std::is_same_v<T, uint8_t>;
+  encode_flipped<std::conditional_t<kFlips, int8_t, T>>(input, output, size, encoding,
+                                                        kFlips ? -128 : 0);
 }
 
 template <convlet_unary_function kFunction, Arithmetic kArithmetic>

@@ -22,7 +22,8 @@ def session(
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
         for name, x in zip(names, inputs, strict=True)
     ]
-    made, initializers = [], []
+    made = []
+    initializers: list[Any] = []
     for index, (operator, attributes, constants) in enumerate(nodes):
         operands = [*names, "x0"] if operator == "Mul" else [*names]
         for constant in constants:
