@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
-#include <cfloat>
 #include <cstdio>
+#include <limits>
 
 #include "algorithms/patch.h"
 #include "base/memory.h"
@@ -279,8 +279,9 @@ TransformPlan::TransformPlan(const Problem& problem,
     unscale_shift_ = std::countr_zero(scale);
     unscale_multiplier_ = inverse_modulo_2_32(scale >> unscale_shift_);
   } else {
-    magnitude_limit_ = __builtin_bit_cast(
-        int32_t, static_cast<float>(FLT_MAX / kMaxGain / std::max(facts.sum_bound, 1.0)));
+    magnitude_limit_ =
+        __builtin_bit_cast(int32_t, static_cast<float>(std::numeric_limits<float>::max() /
+                                                       kMaxGain / std::max(facts.sum_bound, 1.0)));
   }
   lay_out_scratch(problem.cpu);
   workload_.nanoseconds =

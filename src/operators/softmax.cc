@@ -1,7 +1,7 @@
 #include "operators/softmax.h"
 
 #include <algorithm>
-#include <cfloat>
+#include <limits>
 #include <numbers>
 
 #include "algorithms/loop_rows.h"
@@ -28,7 +28,8 @@ class Softmax final : public Operator {
         transpose_(best_kernels<TransposeKernels>(context.cpu).transpose[sizeof(float) / 2]),
         arithmetic_(static_cast<size_t>(arithmetic_for(spec.output.dtype))),
         beta_(static_cast<float>(std::clamp<double>(
-            std::numbers::log2e * spec.beta * spec.input.scale, FLT_MIN, FLT_MAX))),
+            std::numbers::log2e * spec.beta * spec.input.scale, std::numeric_limits<float>::min(),
+            std::numeric_limits<float>::max()))),
         decoder_(context.cpu, {in_steps(spec.input), kDefaultType}),
         encoder_(context.cpu, {kDefaultType, spec.output}) {}
 
