@@ -19,7 +19,7 @@ CONVLET_INLINE void prefetch_tap(const std::byte* tap, size_t bytes) {
 // float sum loses less.
 template <size_t kVectors, class V, class Load, class Combine>
 CONVLET_INLINE void reduce_taps(V (&total)[kVectors], const std::byte* row, size_t rows,
-                                size_t columns, size_t tap_bytes, const PoolingRun& run,
+                                size_t columns, size_t prefetched_bytes, const PoolingRun& run,
                                 Load load_vector, Combine combine) {
   for (; rows != 0; --rows, row += run.tap_row_stride) {
     V partial[kVectors];
@@ -29,8 +29,8 @@ CONVLET_INLINE void reduce_taps(V (&total)[kVectors], const std::byte* row, size
     for (size_t left = columns - 1; left != 0; --left) {
       tap += run.tap_column_stride;
       // A global window is walked once for each block of channels, in long strides.
-      if (kVectors > 1 && left > kTapsAhead && run.tap_column_stride >= 4 * tap_bytes)
-        prefetch_tap(tap + kTapsAhead * run.tap_column_stride, tap_bytes);
+      if (prefetched_bytes != 0 && left > kTapsAhead)
+        prefetch_tap(tap + kTapsAhead * run.tap_column_stride, prefetched_bytes);
       CONVLET_UNROLL
       for (size_t v = 0; v < kVectors; ++v) partial[v] = combine(partial[v], load_vector(tap, v));
     }
@@ -53,11 +53,14 @@ struct FloatReduction {
   CONVLET_INLINE void pool(const PoolingRun& run, const std::byte* input, std::byte* output,
                            Count... count) const {
     constexpr bool kIsMax = kKind == CONVLET_POOLING_MAX;
+    // Halves have the shortest blocks. For the other types the test costs more than it gains.
+    constexpr size_t kPrefetchedBytes =
+        sizeof(T) == 2 && kVectors > 1 ? kVectors * kLanes * sizeof(T) : 0;
     F32 total[kVectors];
     CONVLET_UNROLL
     for (F32& value : total) value = splat<F32>(kIsMax ? -__builtin_inff() : -0.0F);
     reduce_taps(
-        total, input, run.tap_rows, run.tap_columns, kVectors * kLanes * sizeof(T), run,
+        total, input, run.tap_rows, run.tap_columns, kPrefetchedBytes, run,
         [&](const std::byte* tap, size_t v) {
           return load_floats(reinterpret_cast<const T*>(tap) + v * kLanes, count...);
         },
@@ -90,7 +93,7 @@ struct ByteMaximum {
     CONVLET_UNROLL
     for (U8& value : total) value = min;
     reduce_taps(
-        total, input, run.tap_rows, run.tap_columns, kVectors * kChannels, run,
+        total, input, run.tap_rows, run.tap_columns, 0, run,
         [&](const std::byte* tap, size_t v) {
           return load_step<U8>(tap + v * kChannels, count...) ^ flip;
         },
