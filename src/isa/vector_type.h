@@ -66,11 +66,11 @@ CONVLET_INLINE V in_register(V value) {
   return value;
 }
 
-// Also keeps such values in the source's order. Clang's scheduler otherwise interleaves the steps
+// Also keeps such values in the source's order. Both compilers otherwise interleave the steps
 // of a tile until it spills.
 template <class V>
 CONVLET_INLINE V in_order(V value) {
-#if defined(__SSE2__) && defined(__clang__) && !defined(SIMDE_VERSION)
+#if defined(__SSE2__) && !defined(SIMDE_VERSION)
   if constexpr (sizeof(V) >= 16) __asm__ volatile("" : "+v"(value));
 #endif
   return value;

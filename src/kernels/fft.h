@@ -110,8 +110,7 @@ void fft_inverse(const TransformCall& call) {
         transposed_real_fft(bins, outputs, 1);
         CONVLET_UNROLL
         for (size_t j = 0; j < kPoints; ++j) {
-          if (j == count) return;
-          put(outputs[j]);
+          if (j < count) put(outputs[j]);
         }
       });
 }

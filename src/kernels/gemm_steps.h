@@ -41,10 +41,8 @@ struct BroadcastSteps {
       for (size_t r = 0; r < kRows; ++r) {
         const auto input = P::broadcast(inputs[r] + offset + step * sizeof(typename P::Operand));
         CONVLET_UNROLL
-        for (size_t v = 0; v < kVectors; ++v) {
-          sums[r][v] = dot_add(sums[r][v], input, operands[v]);
-          if constexpr (kIsOneInstruction) sums[r][v] = in_order(sums[r][v]);
-        }
+        for (size_t v = 0; v < kVectors; ++v)
+          sums[r][v] = in_order(dot_add(sums[r][v], input, operands[v]));
       }
     }
   }

@@ -58,33 +58,33 @@ void winograd_forward(const TransformCall& call) {
 }
 
 // Output j weighs each plane by its point to the power j, and the last adds the plane of infinity.
+template <size_t kPoints, size_t kOutput = 0, class V>
+CONVLET_INLINE void put_outputs(const V* planes, size_t outputs, const auto& put) {
+  constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
+  V output{};
+  CONVLET_UNROLL
+  for (size_t pair = 0; pair < kAt.pair_count; ++pair) {
+    double power = 1;
+    CONVLET_UNROLL
+    for (size_t k = 0; k != kOutput; ++k) power *= kAt.pairs[pair];
+    const V both = add_scaled(planes[2 * pair], kOutput % 2 == 0 ? 1 : -1, planes[2 * pair + 1]);
+    output = pair == 0 && power == 1 ? both : add_scaled(output, power, both);
+  }
+  if constexpr (kOutput == 0 && kAt.has_zero) output += planes[kPoints - 2];
+  if constexpr (kOutput + 2 < kPoints) {
+    if (kOutput + 1 < outputs) {
+      put(output);
+      return put_outputs<kPoints, kOutput + 1>(planes, outputs, put);
+    }
+  }
+  put(add_scaled(output, kAt.infinity_gain, planes[kPoints - 1]));
+}
+
 template <class V, size_t kPoints>
 void winograd_inverse(const TransformCall& call) {
-  static constexpr InterpolationPoints kAt = kPointsOf<kPoints, V>;
-  [[maybe_unused]] const auto outputs = call.outputs;
-  transform_each<V, kPoints, true>(call, [=](const V* planes,
-                                             const auto& put) CONVLET_INLINE_LAMBDA {
-    if constexpr (kPoints == 1) {
-      put(planes[0]);
-    } else {
-      CONVLET_UNROLL
-      for (size_t j = 0; j + 1 < kPoints; ++j) {
-        V output{};
-        CONVLET_UNROLL
-        for (size_t pair = 0; pair < kAt.pair_count; ++pair) {
-          double power = 1;
-          CONVLET_UNROLL
-          for (size_t k = 0; k < j; ++k) power *= kAt.pairs[pair];
-          const V both = add_scaled(planes[2 * pair], j % 2 == 0 ? 1 : -1, planes[2 * pair + 1]);
-          output = pair == 0 && power == 1 ? both : add_scaled(output, power, both);
-        }
-        if (j == 0 && kAt.has_zero) output += planes[kPoints - 2];
-        if (j + 1 == outputs)
-          return put(add_scaled(output, kAt.infinity_gain, planes[kPoints - 1]));
-        put(output);
-      }
-    }
-  });
+  transform_each<V, kPoints, true>(
+      call, [outputs = call.outputs](const V* planes, const auto& put)
+                CONVLET_INLINE_LAMBDA { put_outputs<kPoints>(planes, outputs, put); });
 }
 
 }  // namespace convlet::CONVLET_TARGET

@@ -126,7 +126,7 @@ CONVLET_INLINE U32 dot_add(U32 sums, Vec<uint8_t, 4 * kLanes> a, I8 b) {
 #else
 using ByteDotInput = void;
 CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
-  return in_register(sums + as<U32>(_mm512_madd_epi16(raw(a), raw(b))));
+  return in_order(sums) + in_order(as<U32>(_mm512_madd_epi16(raw(a), raw(b))));
 }
 #endif
 

@@ -68,7 +68,7 @@ CONVLET_INLINE Vec<uint8_t, 8> interleave(Vec<uint8_t, 4> a, Vec<uint8_t, 4> b) 
 }
 
 CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
-  return in_register(sums + as<U32>(_mm_madd_epi16(raw(a), raw(b))));
+  return in_order(sums) + in_order(as<U32>(_mm_madd_epi16(raw(a), raw(b))));
 }
 
 CONVLET_INLINE Vec<uint8_t, 16> shuffle_bytes(Vec<uint8_t, 16> value, Vec<uint8_t, 16> index) {
