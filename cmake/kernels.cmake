@@ -28,8 +28,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(arm_tuning -fno-schedule-insns -frename-registers -fno-tree-coalesce-vars)
 endif()
 
-if(CONVLET_IS_aarch64)
-  # NEON is always there, so these two run only on request.
+if(CONVLET_IS_aarch64 OR CONVLET_IS_x86_64)
+  # NEON is always there and SSE4.1 nearly so, which leaves these two to run on request.
   set(rarely_run -Os)
 endif()
 convlet_target(scalar scalar.h "" ${rarely_run})
