@@ -16,3 +16,6 @@ if(CONVLET_OPENCL)
 endif()
 add_executable(bench_network network.cc networks.cc)
 target_link_libraries(bench_network PRIVATE convlet_bench_harness)
+
+add_executable(bench_transform_errors transform_errors.cc)
+target_link_libraries(bench_transform_errors PRIVATE convlet_internal)
