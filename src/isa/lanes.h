@@ -12,8 +12,8 @@
 
 #include <limits>
 
+#include "isa/fixed_point.h"
 #include "isa/vector.h"
-#include "kernels/fixed_point.h"
 
 namespace convlet::CONVLET_TARGET {
 

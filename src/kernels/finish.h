@@ -1,9 +1,9 @@
 // The microkernels that scale, clamp and store a tile of sums.
 #pragma once
 
+#include "isa/fixed_point.h"
 #include "isa/vector.h"
 #include "kernels/convolution_contract.h"
-#include "kernels/fixed_point.h"
 
 namespace convlet::CONVLET_TARGET {
 
