@@ -1,0 +1,19 @@
+# The extension module of the Python package. pyproject.toml builds and installs it.
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(convlet_python NB_SUPPRESS_WARNINGS
+  src/arrays.cc src/descriptors.cc src/module.cc src/operator.cc src/threads.cc)
+set_target_properties(convlet_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(convlet_python PRIVATE convlet::convlet convlet_warnings pthreadpool::pthreadpool)
+install(TARGETS convlet_python LIBRARY DESTINATION convlet COMPONENT python)
+
+if(TARGET convlet_onnxruntime)
+  add_dependencies(convlet_python convlet_onnxruntime)
+  install(TARGETS convlet_onnxruntime LIBRARY DESTINATION convlet COMPONENT python)
+endif()
+
+# The C side of bench/python/call_cost.py.
+add_executable(bench_c_calls EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/python/c_calls.cc)
+set_target_properties(bench_c_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(bench_c_calls PRIVATE convlet::convlet convlet_warnings)
