@@ -48,8 +48,9 @@ if(CONVLET_IS_x86_64)
   convlet_target(avx512vnni x86/avx512.h "vpdpbusd %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vnni)
   convlet_target(avx512vbmi x86/avx512.h "vpermb %zmm0, %zmm0, %zmm0" ${avx512} -mavx512vbmi)
   if(CONVLET_EMULATE_AVX512)
+    # -Os keeps the GEMM tiles to two rows: GCC takes minutes over tall ones.
     foreach(target avx512 avx512vnni avx512vbmi)
-      set(convlet_${target}_flags ${avx2} -DCONVLET_EMULATED_${target}
+      set(convlet_${target}_flags ${avx2} -Os -DCONVLET_EMULATED_${target}
           -include ${PROJECT_SOURCE_DIR}/test/platform/emulated_avx512.h)
     endforeach()
   endif()

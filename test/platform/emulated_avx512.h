@@ -7,6 +7,7 @@
 #include <cstring>
 
 #define SIMDE_ENABLE_NATIVE_ALIASES
+#define SIMDE_NO_INLINE  // it compiles several times faster
 #include <simde/x86/avx512.h>
 
 #ifdef CONVLET_EMULATED_avx512vnni
