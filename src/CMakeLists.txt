@@ -128,6 +128,11 @@ convlet_object_library(convlet_operators
   operators/unary.cc
 )
 
+# These spend their time elsewhere, and their containers are half the size this way.
+set_source_files_properties(api/graph.cc graph/graph.cc graph/memory_plan.cc graph/schedule.cc
+  graph/wiring.cc operators/transposed_convolution.cc spec/transposed_convolution.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 # The targets that differ in more than an extension which only some families use.
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)
 convlet_kernel_family(binary ${base_targets} neonf16 sve sve2)
