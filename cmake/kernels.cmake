@@ -103,8 +103,8 @@ function(convlet_kernel_family family)
     # target's instructions, into code that runs on any CPU.
     target_compile_options(${objects} PRIVATE
       -O2 ${convlet_${target}_flags} -fno-exceptions -fno-tree-vectorize -Wno-psabi)
-    if(CONVLET_IS_aarch64)
-      # Kernels never throw, and profilers follow the frame pointers.
+    if(CONVLET_IS_aarch64 OR (CONVLET_IS_x86_64 AND NOT WIN32))
+      # Kernels never throw, and the tables would be a twentieth of the library.
       target_compile_options(${objects} PRIVATE -fno-unwind-tables -fno-asynchronous-unwind-tables)
     endif()
     if(target MATCHES ^neon)

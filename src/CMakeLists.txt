@@ -37,7 +37,11 @@ target_link_libraries(convlet_internal PUBLIC convlet_headers)
 
 function(convlet_library_options name)
   target_compile_options(${name} PRIVATE
-    -fno-rtti -fno-math-errno -ftree-vectorize -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+    -fno-math-errno -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+endfunction()
+
+# Only these objects differ between a static and a shared build.
+function(convlet_defines_exports name)
   target_compile_definitions(${name} PRIVATE $<$<BOOL:${BUILD_SHARED_LIBS}>:CONVLET_BUILDING_SHARED>)
 endfunction()
 
@@ -94,21 +98,6 @@ convlet_object_library(convlet_operators
   algorithms/transform_plan.cc
   algorithms/transform_weights.cc
   algorithms/weight_facts.cc
-  api/binary.cc
-  api/concatenate.cc
-  api/context.cc
-  api/convolution.cc
-  api/fully_connected.cc
-  api/graph.cc
-  api/operator.cc
-  api/pooling.cc
-  api/pthreadpool.cc
-  api/reshape.cc
-  api/resize.cc
-  api/softmax.cc
-  api/transpose.cc
-  api/transposed_convolution.cc
-  api/unary.cc
   graph/chain.cc
   graph/follower.cc
   graph/graph.cc
@@ -132,6 +121,28 @@ convlet_object_library(convlet_operators
 set_source_files_properties(api/graph.cc graph/graph.cc graph/memory_plan.cc graph/schedule.cc
   graph/wiring.cc operators/transposed_convolution.cc spec/transposed_convolution.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# Packing weights gains from it, and elsewhere it only adds code.
+set_property(SOURCE algorithms/gemm_weights.cc algorithms/plan.cc algorithms/transform_weights.cc
+  algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
+
+convlet_object_library(convlet_api
+  api/binary.cc
+  api/concatenate.cc
+  api/context.cc
+  api/convolution.cc
+  api/fully_connected.cc
+  api/graph.cc
+  api/operator.cc
+  api/pooling.cc
+  api/pthreadpool.cc
+  api/reshape.cc
+  api/resize.cc
+  api/softmax.cc
+  api/transpose.cc
+  api/transposed_convolution.cc
+  api/unary.cc
+)
+convlet_defines_exports(convlet_api)
 
 # The targets that differ in more than an extension which only some families use.
 set(base_targets scalar portable sse41 avx2 avx512 neon neonfma)

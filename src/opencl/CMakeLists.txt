@@ -20,6 +20,7 @@ add_library(convlet::opencl ALIAS convlet_opencl)
 set_target_properties(convlet_opencl PROPERTIES EXPORT_NAME opencl)
 convlet_public_library(convlet_opencl)
 convlet_library_options(convlet_opencl)
+convlet_defines_exports(convlet_opencl)
 # The core library has the descriptors' init functions.
 target_link_libraries(convlet_opencl
   PUBLIC convlet OpenCL::OpenCL PRIVATE $<BUILD_INTERFACE:convlet_headers>)
