@@ -125,6 +125,11 @@ set_source_files_properties(api/graph.cc graph/graph.cc graph/memory_plan.cc gra
 set_property(SOURCE algorithms/gemm_weights.cc algorithms/plan.cc algorithms/transform_weights.cc
   algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
 
+# These run once for each operator or graph.
+set_property(SOURCE graph/memory_plan.cc graph/schedule.cc graph/wiring.cc spec/binary.cc
+  spec/convolution.cc spec/pooling.cc spec/transposed_convolution.cc spec/types.cc
+  operators/transposed_convolution.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 convlet_object_library(convlet_api
   api/binary.cc
   api/concatenate.cc
