@@ -99,7 +99,7 @@ def test_max_isa(capfd):
 def test_the_threads_are_counted(pool, options, expected, capfd):
     session = on_convlet(DYNAMIC, pool=pool, profile="1", **options)
     feeds = random_feeds(DYNAMIC, n=1, c=5, h=3, w=3)
-    for _ in range(512):  # four roll calls, since a thread may miss one on a busy machine
+    for _ in range(512):  # ten roll calls, since a thread may miss one on a busy machine
         session.run(None, feeds)
     assert capfd.readouterr().err.rpartition("threads: ")[2].startswith(f"{expected})")
 

@@ -44,8 +44,7 @@ ThreadCount::ThreadCount(size_t given)
 size_t ThreadCount::get(OrtKernelContext* context) {
   size_t known = count_;
   if (known >= most_) return known;
-  // Runs 1, 8, 64 and so on.
-  if (const uint64_t run = ++runs_; std::has_single_bit(run) && std::countr_zero(run) % 3 == 0) {
+  if (std::has_single_bit(++runs_)) {
     const size_t present = roll_call(context, most_);
     while (known < present && !count_.compare_exchange_weak(known, present)) {
     }
