@@ -103,6 +103,7 @@ QUANTIZATIONS = {
     "z": np.uint8(100),
     "t": np.float32(1 / 4),
     "u": np.int8(-7),
+    "one": np.float32(1),
     "k": floats(1, 1, 2, 2),
     "w": random_array((4, 5, 3, 3), np.int8),
     "ws": floats(1, 2, 4, 2) / 1024,
@@ -121,6 +122,8 @@ QUANTIZED = {
     "one tensor under two scales": "e = DequantizeLinear(x, t) f = Concat<axis=3>(d, e)",
     "bytes under another scale": "q = QuantizeLinear(d, t, u) f = DequantizeLinear(q, s)",
     "requantizing pool": "f = MaxPool<kernel_shape=[2,2]>(d)",
+    "interpolating to floats": """e = DequantizeLinear(x, one) r = Resize<mode="linear">(e, , k)
+        g = Add(r, r) f = Mul(g, t)""",
     "requantizing reshape": "f = Flatten(d)",
     "pool of bytes": "p = MaxPool<kernel_shape=[2,2]>(x) f = DequantizeLinear(p, s, z)",
 }

@@ -6,10 +6,6 @@
 namespace convlet::onnx {
 namespace {
 
-bool same(convlet_type a, convlet_type b) {
-  return a.dtype == b.dtype && a.scale == b.scale && a.zero_point == b.zero_point;
-}
-
 // The layout's axes, in order, without those that are known to have one position.
 Layout long_axes(Layout layout, const Integers& dims) {
   std::erase_if(layout, [&](int axis) { return axis == kUnit || dims[axis] == 1; });

@@ -30,6 +30,10 @@ Desc defaults(void (*init)(Desc*, size_t)) {
   return desc;
 }
 
+inline bool same(convlet_type a, convlet_type b) {
+  return a.dtype == b.dtype && a.scale == b.scale && a.zero_point == b.zero_point;
+}
+
 // A tensor of the Convlet graph.
 struct Value {
   uint32_t id;

@@ -89,11 +89,8 @@ void lower_resize(const Layer& layer, Builder& builder) {
   auto desc = defaults(convlet_init_resize_desc);
   desc.type = layer.inputs[0].type();
   read_resize_method(*layer.node, desc);
-  const convlet_type output = layer.output.type();
-  require(desc.method == CONVLET_RESIZE_NEAREST ||
-              (layer.inputs[0].is_quantized()
-                   ? output.scale == desc.type.scale && output.zero_point == desc.type.zero_point
-                   : element_bytes(image.element) > 1),
+  require(desc.method == CONVLET_RESIZE_NEAREST || element_bytes(image.element) > 1 ||
+              (layer.output.is_quantized() && same(layer.output.type(), desc.type)),
           "it interpolates integers that are not quantized alike");
 
   // For each axis, its new size or its scale.

@@ -1,5 +1,6 @@
 // The plugin's entry points: it offers the provider for the CPU.
 #include <algorithm>
+#include <memory>
 
 #include "convlet_onnxruntime_export.h"
 #include "plugin/ort.h"
@@ -29,7 +30,9 @@ OrtEpFactory make_factory() {
   factory.CreateEp = [](OrtEpFactory*, const OrtHardwareDevice* const*,
                         const OrtKeyValuePairs* const*, size_t, const OrtSessionOptions* options,
                         const OrtLogger* logger, OrtEp** provider) noexcept {
-    return guarded([&] { *provider = new Provider(Ort::ConstSessionOptions(options), logger); });
+    return guarded([&] {
+      *provider = std::make_unique<Provider>(Ort::ConstSessionOptions(options), logger).release();
+    });
   };
   factory.ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
     delete static_cast<Provider*>(provider);
