@@ -85,6 +85,9 @@ convlet_add_test(convolution convolution/float_test.cc convolution/huge_test.cc
 convlet_add_test(failed_detection platform/failed_detection_test.cc)
 convlet_add_test(hidden_caches platform/hidden_caches_test.cc)
 target_link_libraries(hidden_caches_test PRIVATE cpuinfo::cpuinfo)
+convlet_add_test(kernels kernels/cost_model_test.cc kernels/depthwise_test.cc kernels/gemm_test.cc
+  kernels/harness.cc kernels/passes_test.cc kernels/transform_test.cc)
+target_link_libraries(kernels_test PRIVATE convlet_internal)
 convlet_add_test(transforms convolution/transforms_test.cc)
 convlet_add_test(binary binary/arithmetic_test.cc binary/binary_case.cc binary/interface_test.cc
                  binary/large_test.cc binary/shapes_test.cc)
