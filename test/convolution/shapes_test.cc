@@ -1,4 +1,5 @@
 // Shapes with a known answer, the choice of algorithm, and the limits of size.
+#include <cmath>
 #include <string>
 
 #include "convolution/small_layers.h"
@@ -57,6 +58,69 @@ TEST(Shapes, WindowsThatLieWhollyInThePaddingGiveTheBias) {
   layer.fill_weights(3);
   layer.set_bias({7});
   EXPECT_TRUE(gives(layer, {1}, {7, 7, 10, 7, 7, 7}));
+}
+
+// The outer taps meet only padding, so a plan may skip them.
+std::vector<Layer> kernels_larger_than_their_images() {
+  std::vector<Layer> layers;
+  for (const size_t groups : {1, 2, 20}) {
+    layers.push_back(same(Layer({2, 1, 1, 20}, 20, 3, groups)));
+    layers.push_back(same(Layer({1, 2, 3, 20}, 40, 7, groups)));
+    layers.push_back(same(Layer({1, 1, 9, 20}, 20, 5, groups)));
+    layers.push_back(same(Layer({1, 9, 2, 20}, 20, 6, groups)));
+  }
+  return layers;
+}
+
+TEST(Shapes, TapsThatMeetOnlyPaddingCountOnlyIfInfinite) {
+  Random random(8);
+  for (const Arithmetic arithmetic :
+       {Arithmetic::kF32, Arithmetic::kF32WithF16Weights, Arithmetic::kF16}) {
+    for (Layer layer : kernels_larger_than_their_images()) {
+      layer.randomize(random, arithmetic);
+      ASSERT_TRUE(matches_reference(layer, random));
+      Values weights = random.values(layer.fields.weight_type.dtype, layer.weight_count());
+      weights.front() = INFINITY;
+      weights.back() = -INFINITY;
+      layer.set_weights(weights);
+      ASSERT_TRUE(matches_reference(layer, random));
+    }
+  }
+}
+
+TEST(Shapes, TapsThatMeetOnlyPaddingAddNothingAtAnyZeroPoint) {
+  const convlet_type inputs[] = {{CONVLET_QU8, 0.5F, 0},
+                                 {CONVLET_QU8, 0.5F, 128},
+                                 {CONVLET_QS8, 0.5F, 0},
+                                 {CONVLET_QS8, 0.5F, -128},
+                                 {CONVLET_QS8, 0.5F, 37}};
+  Random random(9);
+  for (const convlet_type& input : inputs) {
+    for (Layer layer : kernels_larger_than_their_images()) {
+      layer.randomize(random, random.pick({Arithmetic::kQuantized, Arithmetic::kS32}), &input);
+      ASSERT_TRUE(matches_reference(layer, random));
+    }
+  }
+}
+
+// Fewer channels than a vector has lanes, so that a vector holds several pixels.
+TEST(Shapes, DepthwiseWithFewChannelsOnWideRows) {
+  Random random(10);
+  for (size_t channels = 1; channels < 16; ++channels) {
+    for (size_t i = 0; i < case_count(12); ++i) {
+      const Dims dims{1, random.size(1, 4), random.size(60, 200), channels};
+      Layer layer = same(Layer(dims, channels, random.pick({1, 3, 3, 5}), channels));
+      layer.fields.stride_height = layer.fields.stride_width = 1 + i / 2 % 2;
+      constexpr Arithmetic kKinds[] = {Arithmetic::kF32, Arithmetic::kQuantized, Arithmetic::kF16};
+      layer.randomize(random, kKinds[(i + channels) % 3]);
+      const size_t pixel = channels + i % 2;
+      const size_t row = dims[2] * pixel + random.size(0, 1);
+      const Tensor input(layer.fields.input, dims,
+                         random.values(layer.fields.input.dtype, element_count(dims)),
+                         {.strides = {dims[1] * row, row, pixel, 1}});
+      ASSERT_TRUE(matches_reference(layer, input, random));
+    }
+  }
 }
 
 TEST(Shapes, HugeStridesDilationsAndPaddingCostNoMemory) {
