@@ -10,6 +10,9 @@ target_link_libraries(convlet_bench_harness
 add_executable(bench_operators operators.cc)
 target_link_libraries(bench_operators PRIVATE convlet_bench_harness)
 
+add_executable(bench_kernels kernels/convolution.cc kernels/main.cc kernels/operators.cc)
+target_link_libraries(bench_kernels PRIVATE convlet_bench_harness convlet_internal)
+
 if(CONVLET_OPENCL)
   add_executable(bench_opencl opencl.cc)
   target_link_libraries(bench_opencl PRIVATE convlet_bench_harness convlet::opencl)

@@ -1,0 +1,178 @@
+// The rows of convolution's kernels.
+#include <algorithm>
+
+#include "kernels/convolution_contract.h"
+#include "kernels/transform_contract.h"
+#include "rows.h"
+
+namespace convlet::bench {
+namespace {
+
+using std::to_string;
+
+constexpr size_t kChannels = 64;
+constexpr size_t kPixels = 32;
+
+void add_gemm(const TargetRows& rows, const std::string& name, const GemmKernels& table,
+              const Dtype& operands) {
+  constexpr size_t kSteps = 64;
+  static constexpr Segment kSegment{0, 0};
+  const auto call_for = [&](size_t height, size_t vectors, const Dtype& weights) {
+    const size_t columns = vectors * table.lanes;
+    GemmCall call{};
+    call.input = input(operands);
+    call.input_offsets = sequence<size_t>(height, 0, kSteps * table.depth * table.input_bytes);
+    call.rows = height;
+    call.segments = &kSegment;
+    call.segment_count = 1;
+    call.steps = call.panel_steps = kSteps;
+    call.weights = call.upcoming = input(weights, 1);
+    call.weight_scales = sequence(columns, 0.5F);
+    call.weight_zero_points = sequence<int32_t>(columns, 1);
+    call.output = output();
+    call.output_offsets = sequence<size_t>(height, 0, columns * kSumBytes);
+    call.columns = columns;
+    return call;
+  };
+  const auto products = [&](const GemmCall& call) {
+    return multiply_adds(call.rows * call.columns * kSteps * table.depth);
+  };
+  for (size_t vectors = 1; vectors <= table.panel_vectors + 1; ++vectors) {
+    const auto [tile_rows, kernel] = table.panels[vectors - 1];
+    const GemmCall call = call_for(4 * tile_rows, vectors, operands);
+    rows.add("gemm/" + name + '/' + to_string(tile_rows) + 'x' + to_string(call.columns),
+             products(call), kernel, call);
+  }
+  const Dtype stored[kWeightStorageCount] = {operands, kF16, kQs8};
+  for (size_t storage = 0; storage < kWeightStorageCount; ++storage) {
+    const Dtype& weights = stored[storage];
+    const std::string kind = name + '/' + weights.name + "_weights";
+    const GemmCall row = call_for(1, table.one_row_panels * table.panel_vectors, weights);
+    rows.add("one_row/" + kind, products(row), table.one_row[storage], row);
+    const GemmCall panel = call_for(1, table.panel_vectors, weights);
+    rows.add("expand/" + kind, bytes(products(panel).amount * (weights.bytes + table.weight_bytes)),
+             table.expand[storage], panel, output());
+  }
+}
+
+void add_depthwise(const TargetRows& rows, const std::string& name, const DepthwiseKernels& table,
+                   const Dtype& operands) {
+  const size_t pixel_bytes = kChannels * table.operand_bytes;
+  for (size_t i = 0; i < kDepthwiseShapeCount * kDepthwiseBlockCount; ++i) {
+    const auto [width, stride] = kDepthwiseShapes[i / kDepthwiseBlockCount];
+    const size_t outputs = kDepthwiseBlocks[i % kDepthwiseBlockCount];
+    DepthwiseCall call{};
+    call.input = reinterpret_cast<uintptr_t>(input(operands));
+    call.kernel_rows = 3;
+    call.offsets =
+        sequence<size_t>(call.kernel_rows * ((outputs - 1) * stride + width), 0, pixel_bytes);
+    call.channels = kChannels;
+    call.weights = input(operands, 1);
+    call.initial = input(operands, 1);
+    call.output = output();
+    call.output_pixel_stride = kChannels * kSumBytes;
+    call.rows = 1;
+    call.blocks = 4;
+    call.input_block_step = outputs * stride * pixel_bytes;
+    rows.add(
+        "depthwise/" + name + "/width" + to_string(width) + "/stride" + to_string(stride) +
+            "/block" + to_string(outputs),
+        multiply_adds(call.blocks * outputs * kChannels * call.kernel_rows * table.depth * width),
+        table.kernels[i / kDepthwiseBlockCount][i % kDepthwiseBlockCount], call);
+  }
+  const size_t vectors = kChannels / table.lanes;
+  rows.add("spread/" + name, bytes(2 * kPixels * pixel_bytes), table.spread,
+           SpreadCall{input(operands), pixel_bytes, output(), kPixels, 1, vectors,
+                      sequence<int32_t>(vectors, 0, static_cast<int32_t>(table.lanes)),
+                      sequence<int32_t>(kChannels, 0)});
+}
+
+void add_stage(const TargetRows& rows, const std::string& name, StageKernel kernel,
+               const Dtype& from, size_t staged_bytes) {
+  const size_t source = kChannels * from.bytes;
+  const size_t staged = kChannels * staged_bytes;
+  rows.add("stage/" + name, bytes(kPixels * (source + staged)), kernel,
+           StageCall{input(from), 0, source, output(), 0, staged, 1, kPixels, kChannels, 1,
+                     kPixels * source, UINT32_MAX});
+}
+
+void add_finish(const TargetRows& rows, const std::string& name, FinishKernel kernel,
+                size_t output_bytes, const void* multipliers = nullptr) {
+  const auto* shifts = sequence<int32_t>(kChannels, 1);
+  const FinishParameters parameters{
+      multipliers, shifts, shifts, shifts, sequence<int32_t>(kChannels, 1000), 0, 6,
+      -128,        127,    1,      0};
+  // Sums of their own, since the guard works in place.
+  static Buffer sums = Buffer::random(kF32, kPixels * kChannels);
+  static Buffer guarded = Buffer::random(kS32, kPixels * kChannels);
+  rows.add("finish/" + name, bytes(kPixels * kChannels * (kSumBytes + output_bytes)), kernel,
+           FinishCall{static_cast<std::byte*>((name == "guard" ? guarded : sums).data()),
+                      kChannels * kSumBytes, kPixels, 0, kChannels, output(),
+                      sequence<size_t>(kPixels, 0, kChannels * output_bytes)},
+           parameters);
+}
+
+void add_floats(const TargetRows& rows, const FloatKernels& kernels) {
+  add_gemm(rows, "f32", kernels.gemm, kF32);
+  add_depthwise(rows, "f32", kernels.depthwise, kF32);
+  add_stage(rows, "f32", kernels.stage_f32, kF32, 4);
+  add_stage(rows, "f16", kernels.stage_f16, kF16, 4);
+  add_finish(rows, "f32", kernels.finish_f32, 4);
+  add_finish(rows, "f16", kernels.finish_f16, 2);
+}
+
+void add_integer_products(const TargetRows& rows, const IntegerProductKernels& kernels) {
+  add_gemm(rows, "words", kernels.word_gemm, kQs16);
+  if (kernels.byte_gemm.depth != 0) add_gemm(rows, "bytes", kernels.byte_gemm, kQs8);
+  add_depthwise(rows, "words", kernels.depthwise, kQs16);
+}
+
+void add_integer_passes(const TargetRows& rows, const IntegerPassKernels& kernels) {
+  add_stage(rows, "bytes", kernels.stage_bytes, kQu8, 1);
+  for (const size_t is_signed : {0, 1}) {
+    const Dtype& from = is_signed != 0 ? kQs8 : kQu8;
+    add_stage(rows, std::string("words/") + from.name, kernels.stage_words[is_signed], from, 2);
+    add_stage(rows, std::string("pairs/") + from.name, kernels.stage_pairs[is_signed], from, 4);
+  }
+  add_finish(rows, "guard", kernels.guard, 4);
+  add_finish(rows, "s32", kernels.finish_s32, 4);
+  add_finish(rows, "float_rounding", kernels.finish_float_rounding, 1, sequence(kChannels, 1e-7F));
+  add_finish(rows, "fixed_point", kernels.finish_fixed_point, 1, sequence<int32_t>(kChannels, 500));
+}
+
+void add_transforms(const TargetRows& rows, const TransformKernels& kernels) {
+  constexpr size_t kPlaneBytes = 9 * 64;  // an odd number of lines spreads over the cache's sets
+  for (size_t i = 0; i < kTransformCount; ++i) {
+    const Transform transform = kTransforms[i];
+    const std::string name =
+        (transform.is_fft ? "/fft" : "/winograd") + to_string(transform.points);
+    for (const Dtype& dtype : {kF32, kQs16}) {
+      const bool is_float = dtype.id == CONVLET_F32;
+      const TransformKernels::Pair pair = (is_float ? kernels.floats : kernels.integers)[i];
+      const std::string kind = (is_float ? "f32" : "words") + name;
+      TransformCall call{};
+      call.source = input(dtype);
+      call.destination = output();
+      call.source_stride = call.destination_stride = kPlaneBytes;
+      call.vectors = kPlaneBytes / kernels.vector_bytes;
+      call.outputs = std::max<size_t>(transform.points, 3) - 2;
+      rows.add("forward/" + kind, bytes((transform.points + transform.planes()) * kPlaneBytes),
+               pair.forward, call);
+      rows.add("inverse/" + kind, bytes((transform.planes() + call.outputs) * kPlaneBytes),
+               pair.inverse, call);
+    }
+  }
+  rows.add("measure", bytes(kPixels * (kChannels + 1) * sizeof(float)), kernels.measure,
+           input<float>(kF32), kPixels, kChannels, output<int32_t>());
+}
+
+}  // namespace
+
+void add_convolution_kernels(const Cpu& cpu) {
+  add_family(cpu, add_floats);
+  add_family(cpu, add_integer_products);
+  add_family(cpu, add_integer_passes);
+  add_family(cpu, add_transforms);
+}
+
+}  // namespace convlet::bench

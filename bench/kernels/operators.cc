@@ -1,0 +1,187 @@
+// The rows of the kernels of every operator but convolution.
+#include "kernels/bilinear_contract.h"
+#include "kernels/binary_contract.h"
+#include "kernels/copy_contract.h"
+#include "kernels/pooling_contract.h"
+#include "kernels/softmax_contract.h"
+#include "kernels/unary_contract.h"
+#include "rows.h"
+
+namespace convlet::bench {
+namespace {
+
+using std::string;
+
+constexpr size_t kCount = 2048;  // the elements of most calls
+constexpr size_t kChannels = 64;
+constexpr size_t kPixels = kCount / kChannels;
+constexpr Dtype kRealTypes[] = {kF32, kF16, kQu8, kQs8, kQs16};
+constexpr const char* kArithmeticNames[] = {"fastest", "reproducible"};
+
+void add_arithmetic(const TargetRows& rows, const string& name, const BinaryKernel (&kernels)[2],
+                    const Dtype& dtype, convlet_rounding rounding = CONVLET_ROUNDING_FLOAT) {
+  convlet_binary_desc desc;
+  init_binary_desc(&desc, sizeof desc);
+  desc.a = desc.b = desc.output = dtype.type(0.01F);
+  desc.rounding = rounding;
+  for (const BinaryOperation operation : {BinaryOperation::kAdd, BinaryOperation::kMultiply}) {
+    const BinaryKernel& kernel = kernels[static_cast<size_t>(operation)];
+    const auto add = [&](const char* form, BinaryKernel::Function function, size_t height,
+                         size_t row_bytes, size_t b_bytes) {
+      rows.add(operation_name(operation) + ('/' + name) + form,
+               bytes(height * (2 * row_bytes + b_bytes)), function, input(dtype), input(dtype, 1),
+               output(), BinaryRows{row_bytes, b_bytes, row_bytes, height, row_bytes},
+               BinarySpec::from(operation, &desc));
+    };
+    add("/by_vector", kernel.by_vector, 4, kCount, kCount);
+    add("/by_scalar", kernel.by_scalar, 4, kCount, dtype.bytes);
+    add("/by_short_rows", kernel.by_short_rows, 512, 3 * dtype.bytes, dtype.bytes);
+  }
+}
+
+void add_binary(const TargetRows& rows, const BinaryKernels& kernels) {
+  add_arithmetic(rows, "f32", kernels.f32, kF32);
+  add_arithmetic(rows, "f32_plain", kernels.f32_plain, kF32);
+  add_arithmetic(rows, "f16", kernels.f16, kF16);
+  add_arithmetic(rows, "f16_native", kernels.f16_native, kF16);
+  add_arithmetic(rows, "q8", kernels.q8, kQs8);
+  add_arithmetic(rows, "qs16", kernels.qs16, kQs16);
+  add_arithmetic(rows, "qs16_fixed_point", kernels.qs16_fixed_point, kQs16,
+                 CONVLET_ROUNDING_FIXED_POINT);
+  const std::pair<Dtype, BinaryKernels::Integer> integers[] = {
+      {{"u8", CONVLET_U8, 1}, kernels.u8},
+      {{"s8", CONVLET_S8, 1}, kernels.s8},
+      {{"s16", CONVLET_S16, 2}, kernels.s16},
+      {kS32, kernels.s32}};
+  for (const auto& [dtype, integer] : integers) {
+    add_arithmetic(rows, dtype.name + string("_wrapping"), integer.wrapping, dtype);
+    add_arithmetic(rows, dtype.name, integer.general, dtype);
+  }
+
+  const std::byte* from = input(kQs8);
+  const size_t vector = kernels.vector_bytes;
+  const AsUnsigned type(kQs8.type(1));
+  rows.add("binary/copy_rows", bytes(2 * 256 * 24), kernels.copy_rows, OutputRows{output(), 24},
+           InputRows{from, 32}, size_t{256}, size_t{24});
+  rows.add("binary/fill_rows", bytes(256 * (4 + 24)), kernels.fill_rows, output(),
+           InputRows{from, 4}, size_t{4}, size_t{256}, size_t{24});
+  rows.add("binary/spread_rows", bytes(kPixels * (vector + 4)), kernels.spread_rows,
+           OutputRows{output(), vector}, InputRows{from, 4}, sequence<uint8_t>(vector, 0), kPixels);
+  rows.add("binary/widen", bytes(3 * kCount), kernels.widen, output(), from, kCount, type);
+  rows.add("binary/narrow", bytes(3 * kCount), kernels.narrow, output(), from, kCount, type,
+           IntegerRange{0, 255});
+  if (kernels.stream == nullptr) return;
+  rows.add("binary/stream", bytes(2 * kBufferBytes), [&kernels, from, to = output()] {
+    kernels.stream(to, from, kBufferBytes);
+    kernels.end_streaming();
+  });
+}
+
+void add_unary(const TargetRows& rows, const UnaryKernels& kernels) {
+  for (const Dtype& dtype : kRealTypes) {
+    const Work work = bytes(kCount * (dtype.bytes + sizeof(float)));
+    const Encoding encoding{0.05F, 0, 0, 100};
+    rows.add(string("decode/") + dtype.name, work, kernels.decode[dtype.id], input(dtype),
+             output<float>(), kCount, encoding);
+    rows.add(string("encode/") + dtype.name, work, kernels.encode[dtype.id], input<float>(kF32),
+             output(), kCount, encoding);
+  }
+  constexpr const char* kNames[] = {"identity",     "leaky_relu", "sigmoid",
+                                    "hard_sigmoid", "hard_swish", "silu"};
+  static_assert(std::size(kNames) == std::extent_v<decltype(UnaryKernels::functions), 1>);
+  for (size_t arithmetic = 0; arithmetic < std::size(kArithmeticNames); ++arithmetic) {
+    for (size_t i = 0; i < std::size(kNames); ++i) {
+      rows.add(string("unary/") + kNames[i] + '/' + kArithmeticNames[arithmetic],
+               bytes(2 * kCount * sizeof(float)), kernels.functions[arithmetic][i],
+               input<float>(kF32), output<float>(), kCount, FunctionParameters{0.2F, 0.5F});
+    }
+  }
+}
+
+void add_byte_maps(const TargetRows& rows, const ByteMapKernels& kernels) {
+  for (const auto& [name, kernel] :
+       {std::pair{"look_up", kernels.look_up}, std::pair{"clamp_unsigned", kernels.clamp_unsigned},
+        std::pair{"clamp_signed", kernels.clamp_signed}}) {
+    rows.add(string("byte_map/") + name, bytes(8 * kCount), kernel, input<uint8_t>(kQu8),
+             output<uint8_t>(), 4 * kCount, sequence<uint8_t>(256, 0, 1));
+  }
+}
+
+void add_pooling(const TargetRows& rows, const PoolingKernels& kernels) {
+  for (const auto& [dtype, pair] :
+       {std::pair{kF32, kernels.floats}, std::pair{kF16, kernels.halves},
+        std::pair{kQu8, kernels.bytes}}) {
+    const size_t pixel = kChannels * dtype.bytes;
+    // Windows of 3x3 at stride 1.
+    const PoolingRun run{input(dtype),          output(), kPixels,  kChannels, pixel, pixel, 3, 3,
+                         (kPixels + 2) * pixel, pixel,    1.0F / 9, 0};
+    for (const auto kind : {CONVLET_POOLING_MAX, CONVLET_POOLING_AVERAGE}) {
+      rows.add(
+          string(kind == CONVLET_POOLING_MAX ? "pooling/max/" : "pooling/average/") + dtype.name,
+          bytes((3 * (kPixels + 2) + kPixels) * pixel), pair[kind], run,
+          PoolingParameters{0, 255, 0, 0, 0, 0});
+    }
+  }
+}
+
+void add_softmax(const TargetRows& rows, const SoftmaxKernels& kernels) {
+  static Buffer matrix = Buffer::random(kF32, kCount);
+  const Work work = bytes(2 * kCount * sizeof(float));
+  for (size_t i = 0; i < std::size(kArithmeticNames); ++i) {
+    rows.add(string("softmax/row/") + kArithmeticNames[i], work, kernels.row[i], input<float>(kF32),
+             output<float>(), kCount, 1.0F);
+    rows.add(string("softmax/columns/") + kArithmeticNames[i], work, kernels.columns[i],
+             static_cast<float*>(matrix.data()), kPixels, kChannels, 1.0F);
+  }
+}
+
+void add_bilinear(const TargetRows& rows, const BilinearKernels& kernels) {
+  for (const Dtype& dtype : std::span(kRealTypes).first(4)) {
+    rows.add(string("bilinear/blend/") + dtype.name,
+             bytes(kCount * (2 * dtype.bytes + sizeof(float))), kernels.blend[dtype.id],
+             input(dtype), input(dtype, 1), sequence(2, 0.5F), output<float>(), kCount);
+  }
+  static Neighbours doubling[kPixels];
+  for (uint32_t x = 0; x < kPixels; ++x) doubling[x] = {{x / 2, x / 2 + 1}, {0.25F, 0.75F}};
+  rows.add("bilinear/interpolate", bytes((kCount / 2 + kCount) * sizeof(float)),
+           kernels.interpolate, input<float>(kF32), doubling, kPixels, kChannels, output(),
+           kChannels * sizeof(float));
+}
+
+void add_copies(const TargetRows& rows, const CopyKernels& kernels) {
+  constexpr size_t kRows = 128;
+  const Rows block{input(kQu8), kChannels, output(), kChannels, kRows, kChannels};
+  const Work work = bytes(2 * kRows * kChannels);
+  rows.add("copy/rows", work, kernels.copy, block, nullptr);
+  rows.add("copy/gather", work, kernels.copy, block,
+           sequence<uint32_t>(kRows, kRows - 1, UINT32_MAX));
+  static const convlet_input kInputs[] = {{input(kQu8), kBufferBytes, nullptr},
+                                          {input(kQu8, 1), kBufferBytes, nullptr}};
+  static constexpr size_t kRowBytes[] = {24, kChannels - 24};
+  rows.add("copy/join", work, kernels.join, kInputs, std::span<const size_t>(kRowBytes),
+           Range{0, kRows}, output());
+}
+
+void add_transposes(const TargetRows& rows, const TransposeKernels& kernels) {
+  for (size_t i = 0; i < std::size(kernels.transpose); ++i) {
+    const size_t stride = kChannels << i;
+    rows.add("transpose/" + std::to_string(8 << i) + "_bits", bytes(2 * kChannels * stride),
+             kernels.transpose[i],
+             Rows{input(kQu8), stride, output(), stride, kChannels, kChannels});
+  }
+}
+
+}  // namespace
+
+void add_operator_kernels(const Cpu& cpu) {
+  add_family(cpu, add_binary);
+  add_family(cpu, add_unary);
+  add_family(cpu, add_byte_maps);
+  add_family(cpu, add_pooling);
+  add_family(cpu, add_softmax);
+  add_family(cpu, add_bilinear);
+  add_family(cpu, add_copies);
+  add_family(cpu, add_transposes);
+}
+
+}  // namespace convlet::bench
