@@ -50,6 +50,7 @@ TEST(Fusion, LeavesAResultThatIsNeededOrDoesNotFit) {
             2U);
 }
 
+#ifndef __arm__  // whose NEON always flushes
 // A convolution may flush denormals, and an add may not.
 TEST(Fusion, KeepsAnAddsDenormals) {
   Network n;
@@ -64,6 +65,7 @@ TEST(Fusion, KeepsAnAddsDenormals) {
   ASSERT_TRUE(runs_alike_everywhere(n.prepare(), {&input}, {&output}));
   EXPECT_TRUE(holds(output, tiny));
 }
+#endif
 
 // The expanded tensors below take 1.5 MB, more than a quarter of any second-level cache.
 TEST(Strips, KeepAnInvertedResidualsExpansionOutOfTheWorkspace) {
