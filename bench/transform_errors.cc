@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "algorithms/transform_plan.h"
+#include "base/call.h"
 #include "base/memory.h"
 
 namespace convlet {

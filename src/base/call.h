@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <span>
 
 #include "base/error.h"
@@ -9,6 +10,20 @@
 #include "convlet.h"
 
 namespace convlet {
+
+// Turns what `body` throws into a status.
+template <class Body>
+convlet_status report_failure(const Body& body) noexcept {
+  try {
+    body();
+    return CONVLET_OK;
+  } catch (const Failure& failure) {
+    return failure.status;
+  } catch (const std::exception&) {  // only the standard containers throw anything else
+    set_last_error("out of memory: an array is too large");
+    return CONVLET_OUT_OF_MEMORY;
+  }
+}
 
 template <class Body>
 convlet_status enter(const Body& body) noexcept {

@@ -1,8 +1,6 @@
 // Failures travel as exceptions from where they are found to the C interface. Tasks never throw.
 #pragma once
 
-#include <new>
-
 #include "convlet.h"
 
 namespace convlet {
@@ -17,20 +15,6 @@ struct Failure {
 
 const char* last_error();
 void set_last_error(const char* message);
-
-// Runs the body of a C entry point.
-template <class Body>
-convlet_status report_failure(const Body& body) noexcept {
-  try {
-    body();
-    return CONVLET_OK;
-  } catch (const Failure& failure) {
-    return failure.status;
-  } catch (const std::exception&) {  // only the standard containers throw anything else
-    set_last_error("out of memory: an array is too large");
-    return CONVLET_OUT_OF_MEMORY;
-  }
-}
 
 }  // namespace convlet
 
