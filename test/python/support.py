@@ -30,6 +30,16 @@ class DLPackOnly:
         return self._array.__dlpack_device__()
 
 
+class LazilyNegated(DLPackOnly):
+    """Exports the values before negation, as PyTorch does for `z.conj().imag`."""
+
+    def is_neg(self):
+        return True
+
+    def resolve_neg(self):
+        return DLPackOnly(-self._array)
+
+
 def filled(view, values):
     view[...] = values
     return view
@@ -68,6 +78,7 @@ INPUT_ONLY = {
     "read-only dlpack": (lambda x: DLPackOnly(read_only(x)), "expected a writable array"),
     "transposed": (np.asfortranarray, "not contiguous along its last axis"),
     "transposed dlpack": (lambda x: DLPackOnly(np.asfortranarray(x)), "not contiguous"),
+    "lazily negated": (lambda x: LazilyNegated(-x), "negated view"),
     "every other channel": (lambda x: np.repeat(x, 2, axis=-1)[..., ::2], "not contiguous"),
     "flipped rows": (lambda x: x[:, ::-1].copy()[:, ::-1], "negative stride"),
     "flipped channels": (lambda x: x[..., ::-1].copy()[..., ::-1], "negative stride"),

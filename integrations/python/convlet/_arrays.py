@@ -25,6 +25,8 @@ def check_dtype(dtype: np.dtype[Any], name: str, served: dict[str, int] = PLAIN_
 
 def as_numpy(value: Any) -> NDArray[Any]:
     if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+        if hasattr(value, "resolve_neg"):  # DLPack loses PyTorch's lazy negation
+            value = value.resolve_neg()
         # PyTorch does not export a tensor that records gradients, as a layer's weights do.
         return np.from_dlpack(value.detach() if getattr(value, "requires_grad", False) else value)
     return np.asarray(value)

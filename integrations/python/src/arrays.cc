@@ -47,6 +47,11 @@ nb::object slow_path(const char* function) {
   return nb::module_::import_("convlet._arrays").attr(function);
 }
 
+// PyTorch can negate a tensor lazily, with a flag that DLPack loses.
+bool is_lazily_negated(nb::handle object) {
+  return nb::hasattr(object, "is_neg") && nb::cast<bool>(object.attr("is_neg")());
+}
+
 }  // namespace
 
 bool same_shape(const convlet_shape& a, const convlet_shape& b) {
@@ -83,7 +88,8 @@ const char* Array::measure() {
 
 Array Array::input(nb::handle object, const char* name) {
   Array array(name);
-  if (!nb::try_cast(object, array.view_, false) || array.measure() != nullptr) {
+  if (is_lazily_negated(object) || !nb::try_cast(object, array.view_, false) ||
+      array.measure() != nullptr) {
     array.view_ = nb::cast<decltype(view_)>(slow_path("dense")(object, name), false);
     array.measure();
   }
@@ -91,6 +97,9 @@ Array Array::input(nb::handle object, const char* name) {
 }
 
 Array Array::output(nb::handle object, const char* name) {
+  if (is_lazily_negated(object)) {
+    raise(PyExc_ValueError, "{} is a negated view, so it cannot be written in place", name);
+  }
   nb::ndarray<nb::device::cpu> writable;
   if (!nb::try_cast(object, writable, false)) {
     slow_path("refuse_output")(object, name);
