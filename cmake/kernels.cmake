@@ -104,8 +104,10 @@ function(convlet_kernel_family family)
     target_compile_options(${objects} PRIVATE
       -O2 ${convlet_${target}_flags} -fno-exceptions -fno-tree-vectorize -Wno-psabi)
     if(CONVLET_IS_aarch64 OR (CONVLET_IS_x86_64 AND NOT WIN32))
-      # Kernels never throw, and the tables would be a twentieth of the library.
-      target_compile_options(${objects} PRIVATE -fno-unwind-tables -fno-asynchronous-unwind-tables)
+      # Kernels never throw, and the tables would be a twentieth of the library. Other build
+      # types keep them, for backtraces.
+      target_compile_options(${objects} PRIVATE
+        "$<$<CONFIG:Release,MinSizeRel>:-fno-unwind-tables;-fno-asynchronous-unwind-tables>")
     endif()
     if(target MATCHES ^neon)
       target_compile_options(${objects} PRIVATE ${arm_tuning})

@@ -196,9 +196,10 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
     Lattice{{1, rows, columns}, {0, block.output.row_stride, block.output.pixel_stride}}.write(
         output_offsets);
   }
-  // Pairs of rows may go one past the windows, which a strip of the input does not hold.
+  // Pairs of rows and folds of columns go past the windows, where a view may hold nothing.
   ConvolutionGeometry reached = geometry_;
   reached.rows.input = geometry_.rows.inputs_of(block.rows).end;
+  reached.columns.input = geometry_.columns.inputs_of(block.columns).end;
   Patch patch = patch_for(rows, columns);
   for (size_t vector = vectors.begin; vector < vectors.end; vector += chunk_vectors_) {
     const Range chunk = vectors.block(vector, chunk_vectors_);

@@ -89,8 +89,8 @@ class Plan {
   Plan& operator=(const Plan&) = delete;
 
   // Computes any region on this thread, with workload().scratch_bytes of scratch and in its float
-  // mode. With pixel cells, it reads only the input rows that the region's windows reach. No
-  // output's value depends on the region that it is part of.
+  // mode. With pixel cells, it reads only the input rows and columns that the region's windows
+  // reach. No output's value depends on the region that it is part of.
   virtual void compute(const Region& region, const ImageView& input, const ImageView& output,
                        std::byte* scratch) const = 0;
   // The output channels of some channel blocks.

@@ -42,6 +42,16 @@ TEST(FullyConnected, MatchesTheReferenceAtAnyRank) {
   }
 }
 
+// One feature runs as a depthwise layer that folds several rows into a vector.
+TEST(FullyConnected, OneFeatureReadsOnlyItsOwnRows) {
+  for (size_t seed = 0; seed < case_count(60); ++seed) {
+    Random random(seed);
+    const auto layer = FullyConnectedLayer::random(random, 1, nth_arithmetic(seed));
+    ASSERT_TRUE(matches(layer, convlet_create_fully_connected, layer.desc(), {3, 3, 3, 1}, random))
+        << seed;
+  }
+}
+
 TEST(FullyConnected, RefusesBadInput) {
   Random random(1);
   const auto layer = FullyConnectedLayer::random(random, 1, Arithmetic::kF32);
