@@ -33,7 +33,8 @@ class Grower {
       case 4:
         return through_rows(x);
       case 5:
-        return network_.concatenate({x, same_shape_as(x), x});
+        // Each one triples the channels.
+        return x.dims[3] > 60 ? combine(x) : network_.concatenate({x, same_shape_as(x), x});
       case 6:
         return nested(x);
       default:
