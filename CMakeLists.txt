@@ -25,6 +25,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_library(convlet_warnings INTERFACE)
 target_compile_options(convlet_warnings INTERFACE -Wall -Wextra $<$<BOOL:${CONVLET_WERROR}>:-Werror>)
 
+if(CMAKE_UNITY_BUILD)  # which makes GCC take each source for a header
+  target_compile_options(convlet_warnings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/kernels.cmake)
 add_subdirectory(src)

@@ -97,6 +97,7 @@ function(convlet_kernel_family family)
     list(APPEND built ${target})
     set(objects convlet_${family}_${target})
     convlet_object_library(${objects} isa/families/${family}.cc)
+    set_target_properties(${objects} PROPERTIES UNITY_BUILD OFF)
     target_compile_definitions(${objects} PRIVATE
       CONVLET_TARGET=${target} CONVLET_TARGET_HEADER="isa/${convlet_${target}_header}")
     # Always optimized: a standard function left out of line here could be linked, with this

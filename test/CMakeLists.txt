@@ -53,7 +53,7 @@ function(convlet_add_test name)
   target_link_libraries(${name}_test PRIVATE convlet_test_support)
   # The time goes into the library and the references; optimizing GoogleTest's macros is slow.
   target_compile_options(${name}_test PRIVATE -O0)
-  set_target_properties(${name}_test PROPERTIES
+  set_target_properties(${name}_test PROPERTIES UNITY_BUILD OFF
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
   if(CMAKE_CROSSCOMPILING)
     # One process for all, since an emulator translates the code anew for each.

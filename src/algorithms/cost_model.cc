@@ -23,7 +23,7 @@ constexpr double kMaxBlockBytes = 2.5 * (1 << 20);
 // Keeps a tile's patch, and the search, small.
 constexpr size_t kMaxKernelSize = 64;
 constexpr size_t kMaxStride = 4;
-constexpr double kMaxPatchBytes = 1 << 19;
+constexpr double kMaxTilePatchBytes = 1 << 19;
 // Weights that were given narrow to save memory are not transformed into more than this unasked.
 constexpr double kMaxWidenedBytes = 1 << 20;
 
@@ -171,7 +171,7 @@ size_t tiles_in_block(const Problem& problem, const GemmKernels& kernels, const 
   const double pixel_bytes = real(problem.spec.group_inputs) * real(kernels.input_bytes);
   if (real(std::max(tiling.rows.extent(1), tiling.rows.planes()) * tiling.columns.extent(1)) *
           pixel_bytes >
-      kMaxPatchBytes)
+      kMaxTilePatchBytes)
     return 0;
   // Each plane has the tile's inputs, with two vectors of slack, and five vectors of sums.
   const double tile_bytes = real(tiling.planes()) * (real(tiling.parts()) * pixel_bytes +

@@ -64,7 +64,7 @@ struct CheckedConvolution {
 
 convlet_convolution_desc default_convolution_desc();
 
-CheckedConvolution check_convolution(const convlet_convolution_desc* desc, bool needs_weights);
+CheckedConvolution check_convolution(const convlet_convolution_desc* given, bool needs_weights);
 
 struct ConvolutionGeometry {
   size_t images;

@@ -1,5 +1,6 @@
 file(GLOB scenarios CONFIGURE_DEPENDS *.cc)
 add_executable(convlet_fuzzer ${scenarios} ../binary/binary_case.cc)
 target_link_libraries(convlet_fuzzer PRIVATE convlet_test_support)
+set_target_properties(convlet_fuzzer PROPERTIES UNITY_BUILD OFF)
 target_compile_options(convlet_fuzzer PRIVATE -O0)
 target_link_options(convlet_fuzzer PRIVATE -fsanitize=fuzzer)
