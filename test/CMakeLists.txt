@@ -34,6 +34,8 @@ add_library(convlet_test_support STATIC
   support/random_network.cc
   support/tensor.cc
 )
+# The fuzzer has its own main().
+set_property(SOURCE support/main.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(convlet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(convlet_test_support PRIVATE fp16::fp16)
 target_compile_features(convlet_test_support PUBLIC cxx_std_20)
