@@ -53,6 +53,16 @@ static void emulated_store(void* destination, uint64_t mask, V value) {
   }
 }
 
+static __m512 emulated_reduce(__m512 value) {
+  float lanes[16];
+  std::memcpy(lanes, &value, sizeof lanes);
+  for (float& lane : lanes) lane = __builtin_isinf(lane) ? 0 : lane - __builtin_nearbyintf(lane);
+  std::memcpy(&value, lanes, sizeof lanes);
+  return value;
+}
+
+#undef _mm512_reduce_ps
+#define _mm512_reduce_ps(v, to_nearest) emulated_reduce(v)
 #undef _mm512_madd_epi16  // declared with four parameters
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define _mm512_cvtepi8_epi32(v) CONVLET_BY_HALVES(__m512i, cvtepi8_epi32, narrow, v)
