@@ -30,7 +30,7 @@ endif()
 
 if(CONVLET_IS_aarch64 OR CONVLET_IS_x86_64)
   # NEON is always there and SSE4.1 nearly so, which leaves these two to run on request.
-  set(rarely_run -Os)
+  set(rarely_run -Os -DCONVLET_COMPACT_KERNELS)
 endif()
 convlet_target(scalar scalar.h "" ${rarely_run})
 convlet_target(portable portable.h "" ${rarely_run})
@@ -40,7 +40,11 @@ if(CONVLET_IS_x86_64)
     # GCC's bug 54412: it spills AVX registers with aligned moves, but does not align the stack.
     list(APPEND avx2 -Wa,-muse-unaligned-vector-move)
   endif()
-  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # With 32 vector registers, GCC would spill integers to them, through the multipliers' ports.
+    list(APPEND avx512 -mtune=skylake-avx512 -mprefer-vector-width=512)
+  endif()
   convlet_target(sse41 x86/sse41.h "pmulld %xmm0, %xmm0" -msse4.1)
   convlet_target(avx2 x86/avx2.h "vpaddd %ymm0, %ymm0, %ymm0" ${avx2})
   convlet_target(avx2vnni x86/avx2.h "{vex} vpdpbusd %ymm0, %ymm0, %ymm0" ${avx2} -mavxvnni)

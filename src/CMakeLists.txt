@@ -82,6 +82,8 @@ endif()
 
 convlet_object_library(convlet_operators
   algorithms/broadcast.cc
+  algorithms/byte_depthwise_plan.cc
+  algorithms/byte_depthwise_weights.cc
   algorithms/cost_model.cc
   algorithms/depthwise_plan.cc
   algorithms/depthwise_sweep.cc
@@ -122,8 +124,13 @@ set_source_files_properties(api/graph.cc graph/graph.cc graph/memory_plan.cc gra
   graph/wiring.cc operators/transposed_convolution.cc spec/transposed_convolution.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Packing weights gains from it, and elsewhere it only adds code.
-set_property(SOURCE algorithms/gemm_weights.cc algorithms/plan.cc algorithms/transform_weights.cc
+set_property(SOURCE algorithms/gemm_weights.cc algorithms/transform_weights.cc
   algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
+
+# Their structs are written field by field, and GCC would read them back in pairs, which stalls.
+set_property(SOURCE algorithms/byte_depthwise_plan.cc algorithms/depthwise_plan.cc
+  algorithms/depthwise_sweep.cc algorithms/gemm_plan.cc algorithms/patch.cc operators/convolution.cc
+  PROPERTY COMPILE_OPTIONS -fno-tree-vectorize)
 
 # These run once for each operator or graph.
 set_property(SOURCE graph/memory_plan.cc graph/schedule.cc graph/wiring.cc spec/binary.cc

@@ -1,6 +1,7 @@
 // The rows of convolution's kernels.
 #include <algorithm>
 
+#include "base/sizes.h"
 #include "kernels/convolution_contract.h"
 #include "kernels/transform_contract.h"
 #include "rows.h"
@@ -15,7 +16,8 @@ constexpr size_t kPixels = 32;
 
 void add_gemm(const TargetRows& rows, const std::string& name, const GemmKernels& table,
               const Dtype& operands) {
-  constexpr size_t kSteps = 64;
+  if (table.depth == 0) return;
+  constexpr size_t kSteps = 32;
   static constexpr Segment kSegment{0, 0};
   const auto call_for = [&](size_t height, size_t vectors, const Dtype& weights) {
     const size_t columns = vectors * table.lanes;
@@ -27,6 +29,8 @@ void add_gemm(const TargetRows& rows, const std::string& name, const GemmKernels
     call.segment_count = 1;
     call.steps = call.panel_steps = kSteps;
     call.weights = call.upcoming = input(weights, 1);
+    call.initial = input(operands, 1);
+    call.last_step_inputs = table.depth;
     call.weight_scales = sequence(columns, 0.5F);
     call.weight_zero_points = sequence<int32_t>(columns, 1);
     call.output = output();
@@ -40,15 +44,17 @@ void add_gemm(const TargetRows& rows, const std::string& name, const GemmKernels
   for (size_t vectors = 1; vectors <= table.panel_vectors + 1; ++vectors) {
     const auto [tile_rows, kernel] = table.panels[vectors - 1];
     const GemmCall call = call_for(4 * tile_rows, vectors, operands);
-    rows.add("gemm/" + name + '/' + to_string(tile_rows) + 'x' + to_string(call.columns),
+    rows.add("gemm/" + name + '/' + to_string(tile_rows) + 'x' + to_string(call.columns) +
+                 (table.split != 1 ? "/split" + to_string(table.split) : ""),
              products(call), kernel, call);
   }
+  if (table.split != 1) return;
   const Dtype stored[kWeightStorageCount] = {operands, kF16, kQs8};
   for (size_t storage = 0; storage < kWeightStorageCount; ++storage) {
     const Dtype& weights = stored[storage];
     const std::string kind = name + '/' + weights.name + "_weights";
     const GemmCall row = call_for(1, table.one_row_panels * table.panel_vectors, weights);
-    rows.add("one_row/" + kind, products(row), table.one_row[storage], row);
+    rows.add("one_row/" + kind, products(row), table.one_row[storage][1], row);
     const GemmCall panel = call_for(1, table.panel_vectors, weights);
     rows.add("expand/" + kind, bytes(products(panel).amount * (weights.bytes + table.weight_bytes)),
              table.expand[storage], panel, output());
@@ -87,6 +93,39 @@ void add_depthwise(const TargetRows& rows, const std::string& name, const Depthw
                       sequence<int32_t>(kChannels, 0)});
 }
 
+void add_byte_depthwise(const TargetRows& rows, const std::string& name,
+                        const ByteDepthwiseKernels& table) {
+  if (table.depth == 0) return;
+  static constexpr FinishParameters kRounding{};
+  const auto add = [&](const std::string& variant, ByteDepthwiseKernel kernel, DepthwiseShape shape,
+                       size_t height, size_t channels) {
+    ByteDepthwiseCall call{};
+    const size_t taps = taps_in_operand(shape.width, table.depth);
+    call.groups = divide_up(9 / shape.width, taps);
+    const size_t span = (height - 1) * shape.stride + shape.width;
+    call.addresses = sequence<uintptr_t>(call.groups * span * table.depth,
+                                         reinterpret_cast<uintptr_t>(input(kQs8)), kChannels);
+    call.channels = channels;
+    call.weights = input(kF32, 1);  // the multipliers among them must be ordinary floats
+    call.output = output();
+    call.output_row_stride = kPixels * kChannels;
+    call.pixels = kPixels;
+    call.input_pixel_step = call.output_pixel_step = kChannels;
+    call.finish = &kRounding;
+    rows.add("byte_depthwise/" + name + '/' + variant,
+             multiply_adds(height * kPixels * channels * 9), kernel, call);
+  };
+  for (size_t i = 0; i < kByteDepthwiseShapeCount * kByteDepthwiseRowsCount; ++i) {
+    const DepthwiseShape shape = kByteDepthwiseShapes[i / kByteDepthwiseRowsCount];
+    const size_t height = kByteDepthwiseRows[i % kByteDepthwiseRowsCount];
+    add("height" + to_string(shape.width) + "/stride" + to_string(shape.stride) + "/rows" +
+            to_string(height),
+        table.kernels[i / kByteDepthwiseRowsCount][i % kByteDepthwiseRowsCount], shape, height,
+        kChannels);
+  }
+  add("partial", table.partial, kByteDepthwiseShapes[0], 1, table.block_channels - 1);
+}
+
 void add_stage(const TargetRows& rows, const std::string& name, StageKernel kernel,
                const Dtype& from, size_t staged_bytes) {
   const size_t source = kChannels * from.bytes;
@@ -114,6 +153,7 @@ void add_finish(const TargetRows& rows, const std::string& name, FinishKernel ke
 
 void add_floats(const TargetRows& rows, const FloatKernels& kernels) {
   add_gemm(rows, "f32", kernels.gemm, kF32);
+  for (const GemmKernels& table : kernels.split_gemms) add_gemm(rows, "f32", table, kF32);
   add_depthwise(rows, "f32", kernels.depthwise, kF32);
   add_stage(rows, "f32", kernels.stage_f32, kF32, 4);
   add_stage(rows, "f16", kernels.stage_f16, kF16, 4);
@@ -123,7 +163,13 @@ void add_floats(const TargetRows& rows, const FloatKernels& kernels) {
 
 void add_integer_products(const TargetRows& rows, const IntegerProductKernels& kernels) {
   add_gemm(rows, "words", kernels.word_gemm, kQs16);
-  if (kernels.byte_gemm.depth != 0) add_gemm(rows, "bytes", kernels.byte_gemm, kQs8);
+  add_gemm(rows, "bytes", kernels.byte_gemm, kQs8);
+  for (const GemmKernels& table : kernels.split_gemms) {
+    table.input_bytes == 1 ? add_gemm(rows, "bytes", table, kQs8)
+                           : add_gemm(rows, "words", table, kQs16);
+  }
+  add_byte_depthwise(rows, "bytes", kernels.byte_depthwise);
+  add_byte_depthwise(rows, "words", kernels.word_depthwise);
   add_depthwise(rows, "words", kernels.depthwise, kQs16);
 }
 

@@ -23,6 +23,7 @@ constexpr double kMaxBlockBytes = 2.5 * (1 << 20);
 // Keeps a tile's patch, and the search, small.
 constexpr size_t kMaxKernelSize = 64;
 constexpr size_t kMaxStride = 4;
+constexpr size_t kMaxDilation = 64;
 constexpr double kMaxTilePatchBytes = 1 << 19;
 // Weights that were given narrow to save memory are not transformed into more than this unasked.
 constexpr double kMaxWidenedBytes = 1 << 20;
@@ -61,8 +62,8 @@ double padded_outputs(const ConvolutionSpec& spec, const GemmKernels& kernels) {
 }
 
 double tile_count(const ConvolutionGeometry& geometry, const Tiling& tiling) {
-  return real(geometry.images * divide_up(geometry.rows.output, tiling.rows.outputs()) *
-              divide_up(geometry.columns.output, tiling.columns.outputs()));
+  return real(geometry.images * tiling.rows.tiles(geometry.rows.output) *
+              tiling.columns.tiles(geometry.columns.output));
 }
 
 double transformed_bytes(const ConvolutionSpec& spec, const GemmKernels& kernels,
@@ -70,6 +71,45 @@ double transformed_bytes(const ConvolutionSpec& spec, const GemmKernels& kernels
   return real(tiling.planes() * tiling.parts() * kernels.weight_bytes) *
          real(spec.input_channels()) * padded_outputs(spec, kernels);
 }
+
+// Totals over the zones of an axis.
+struct Zones {
+  void add(const Axis& axis, Range outputs, Range live) {
+    count += 1;
+    taps += real(live.size());
+    most_taps = std::max(most_taps, real(live.size()));
+    products += real(outputs.size()) * real(live.size());
+    const int64_t first = axis.position(outputs.begin, live.begin);
+    const int64_t last = axis.position(outputs.end - 1, live.end - 1);
+    inputs +=
+        std::min(static_cast<double>(last - first + 1), real(outputs.size()) * real(live.size()));
+    meets_padding |= first < 0 || last >= static_cast<int64_t>(axis.input);
+  }
+
+  double count = 0;
+  double taps = 0;
+  double most_taps = 0;
+  double products = 0;
+  double inputs = 0;
+  bool meets_padding = false;
+};
+
+// An axis as one zone, and then as its own ones if that is a choice.
+struct AxisZones {
+  AxisZones(const Axis& axis, bool skips) {
+    ways[0].add(axis, {0, std::max<size_t>(axis.output, 1)},
+                skips ? axis.live_taps() : Range{0, axis.kernel});
+    if (!skips || !ways[0].meets_padding || axis.kernel > kMaxKernelSize) return;
+    for (Range zone; zone.end < axis.output;) {
+      zone = axis.zone_from(zone.end);
+      ways[1].add(axis, zone, axis.live_taps(zone));
+    }
+    if (ways[1].count > 1) count = 2;
+  }
+
+  Zones ways[2];
+  size_t count = 1;
+};
 
 struct AxisChoice {
   AxisTiling tiling;
@@ -82,7 +122,7 @@ class AxisChoices {
  public:
   AxisChoices(const ConvolutionSpec& spec, const Window& window, size_t outputs)
       : outputs_(outputs) {
-    const size_t taps = divide_up(window.kernel, window.stride);
+    const size_t taps = divide_up(window.kernel, window.undilated().stride);
 
     // Large ones first: they often win, which cuts the search short.
     for (size_t transform = kTransformCount - 1; transform != 0 && taps > 1; --transform) {
@@ -108,7 +148,7 @@ class AxisChoices {
     choices_[count_++] = {
         tiling,
         spec.quantized() ? WeightTransform(tiling, true).gain() : kErrorGains[tiling.transform],
-        real(divide_up(outputs_, tiling.outputs())) * real(tiling.planes() * tiling.parts())};
+        real(tiling.tiles(outputs_)) * real(tiling.planes() * tiling.parts())};
   }
 
   AxisChoice choices_[2 * kTransformCount];
@@ -140,31 +180,98 @@ const char* obstacle_to_transforms(const ConvolutionSpec& spec) {
   if (spec.algorithm == CONVLET_ALGORITHM_FFT && spec.quantized()) return "it needs float tensors";
   if (spec.group_inputs == 1 && spec.groups > 1) return "the layer is depthwise";
   for (const Window& window : {spec.rows, spec.columns}) {
-    if (window.dilation != 1 && window.kernel != 1) return "the kernel is dilated";
+    if (window.input_step() > kMaxDilation) return "the dilation is more than 64";
     if (window.kernel > kMaxKernelSize) return "the kernel is larger than 64";
     if (window.stride > kMaxStride) return "the stride is more than 4";
   }
-  if (spec.rows.kernel <= spec.rows.stride && spec.columns.kernel <= spec.columns.stride) {
+  if (spec.rows.kernel <= spec.rows.undilated().stride &&
+      spec.columns.kernel <= spec.columns.undilated().stride) {
     return "the kernel is no larger than the stride";
   }
   return nullptr;
 }
 
-double direct_cycles(const Problem& problem, const GemmKernels& kernels, bool skips_idle_taps) {
-  const ConvolutionSpec& spec = problem.spec;
-  const double pixels = std::max(real(problem.geometry.output_pixels()), 1.0);
-  const double columns = padded_outputs(spec, kernels);
-  const auto taps = [&](const Axis& axis) {
-    return skips_idle_taps ? axis.live_taps().size() : axis.kernel;
+// Taps can be left out only if each starts on a step, which is worth a little padding.
+size_t segment_columns(const ConvolutionSpec& spec, const GemmKernels& kernels, size_t columns,
+                       size_t channels) {
+  const size_t padding = round_up(channels, kernels.depth) - channels;
+  return spec.columns.dilation != 1 || (padding != 0 && channels >= 48 * padding) ? 1 : columns;
+}
+
+const GemmKernels& choose_gemm(const ConvolutionSpec& spec, const GemmKernels& usual,
+                               std::span<const GemmKernels> split) {
+  const auto cycles_a_pixel = [&](const GemmKernels& kernels) {
+    const size_t taps = segment_columns(spec, kernels, spec.columns.kernel, spec.group_inputs);
+    const size_t run = taps * spec.group_inputs;
+    const double segments = real(spec.taps() / run);
+    const double vectors = real(divide_up(spec.group_outputs, kernels.lanes));
+    // With a single vector, each product needs a load of its own.
+    const double step =
+        std::max(vectors * real(kernels.lanes * kernels.depth) / kernels.products_per_cycle, 0.65);
+    const double products = segments * (real(divide_up(run, kernels.depth)) + 0.5) * step;
+    if (kernels.split == 1)
+      return products + 1.5 + vectors * (spec.input.dtype == CONVLET_F32 ? 1 : 1.5);
+    const bool is_flat = spec.groups == 1 && spec.group_outputs % kernels.lanes == 0;
+    const double finish = is_flat ? 2.5 * vectors / real(kernels.split) : 2.5;
+    // Floats are read in place unless a run ends within a step. Scattered ones are slow to stage.
+    const bool needs_staging = spec.input.dtype == CONVLET_F32 && run % kernels.depth != 0;
+    const bool is_scattered = spec.groups > 1 || (taps == 1 && spec.columns.stride > 1);
+    const double new_pixels = real(std::min(spec.rows.kernel, spec.rows.undilated().stride) *
+                                   std::min(spec.columns.kernel, spec.columns.undilated().stride));
+    const double staging = new_pixels * (real(spec.group_inputs) / 8 + (is_scattered ? 2 : 0));
+    return products + 0.5 + vectors + finish + (needs_staging ? staging : 0);
   };
-  const double depth =
-      real(taps(problem.geometry.rows) *
-           round_up(taps(problem.geometry.columns) * spec.group_inputs, kernels.depth));
-  const double bytes = real(spec.groups * kernels.weight_bytes) * depth * columns;
+  const GemmKernels* best = &usual;
+  for (const GemmKernels& kernels : split) {
+    if (kernels.depth != 0 && spec.group_outputs <= (kernels.panel_vectors + 1) * kernels.lanes &&
+        cycles_a_pixel(kernels) < cycles_a_pixel(*best)) {
+      best = &kernels;
+    }
+  }
+  return *best;
+}
+
+DirectChoice choose_direct(const Problem& problem, const GemmKernels& kernels,
+                           PaddingOptions options) {
+  const ConvolutionSpec& spec = problem.spec;
+  const ConvolutionGeometry& geometry = problem.geometry;
+  const double images = real(std::max<size_t>(geometry.images, 1));
+  const double pixels = std::max(real(geometry.output_pixels()), 1.0);
+  const double columns = padded_outputs(spec, kernels);
+  const size_t taps = segment_columns(spec, kernels, spec.columns.kernel, spec.group_inputs);
+  const double tap_depth = real(round_up(taps * spec.group_inputs, kernels.depth)) / real(taps);
+  const double tap_bytes = tap_depth * columns * real(kernels.weight_bytes);
+  const double bandwidth = bandwidth_for(
+      real(spec.groups * spec.rows.kernel * spec.columns.kernel) * tap_bytes, problem.cpu);
   const double finish =
       spec.output.dtype == CONVLET_F32 ? 0 : 2 * pixels * columns / real(kernels.lanes);
-  return real(spec.groups) * (finish + gemm_cycles(kernels, pixels, std::min(pixels, 96.0), depth,
-                                                   columns, bandwidth_for(bytes, problem.cpu)));
+  // A zone's last tile is part empty, and waits for its weights.
+  const double tap_pass =
+      std::max(3 * tap_depth * columns / kernels.products_per_cycle, tap_bytes / bandwidth);
+  const double zone_calls = 200 + 50 * columns / real(kernels.lanes * kernels.panel_vectors);
+
+  const auto cycles = [&](const Zones& down, const Zones& across) {
+    const double depth = images * down.products * across.products / pixels * tap_depth;
+    const bool is_staged = !options.reads_in_place || down.meets_padding || across.meets_padding;
+    const double staged_bytes =
+        images * down.inputs * across.inputs * real(spec.group_inputs * kernels.input_bytes);
+    return real(spec.groups) *
+           (finish +
+            gemm_cycles(kernels, pixels, std::min(pixels, 96.0), depth, columns, bandwidth) +
+            (is_staged ? staged_bytes / kL2Bandwidth : 0) +
+            (down.count * across.count - 1) * zone_calls +
+            (down.taps * across.taps - down.most_taps * across.most_taps) * tap_pass);
+  };
+  const AxisZones rows(geometry.rows, options.skips_rows);
+  const AxisZones across(geometry.columns, options.skips_columns);
+  DirectChoice best{false, false, HUGE_VAL};
+  for (size_t y = 0; y < rows.count; ++y) {
+    for (size_t x = 0; x < across.count; ++x) {
+      const double own = cycles(rows.ways[y], across.ways[x]);
+      if (own < best.cycles) best = {y != 0, x != 0, own};
+    }
+  }
+  return best;
 }
 
 size_t tiles_in_block(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling) {

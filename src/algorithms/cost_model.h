@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "algorithms/tiling.h"
 #include "algorithms/weight_facts.h"
@@ -21,8 +22,32 @@ struct Problem {
 // Why the spec's algorithm cannot use a transform whatever the weights and the shape, or NULL.
 const char* obstacle_to_transforms(const ConvolutionSpec& spec);
 
+// The taps of a kernel row that make one segment of the GEMM: all of them, or one.
+size_t segment_columns(const ConvolutionSpec& spec, const GemmKernels& kernels, size_t columns,
+                       size_t channels);
+
+// The faster of the usual kernels and the split ones, at any large image.
+const GemmKernels& choose_gemm(const ConvolutionSpec& spec, const GemmKernels& usual,
+                               std::span<const GemmKernels> split);
+
+// What the direct algorithm may do about padding.
+struct PaddingOptions {
+  bool skips_rows = false;  // of the kernel, where they meet only padding
+  bool skips_columns = false;
+  bool reads_in_place = false;  // where no tap meets any
+};
+
+// A zone is a run of outputs with the same live taps. An axis that is cut into its zones multiplies
+// no padding, but each zone fetches the weights anew.
+struct DirectChoice {
+  bool zones_rows;
+  bool zones_columns;
+  double cycles;
+};
+
 // Estimates for one thread. Transforms multiply on the float or the int16 kernels.
-double direct_cycles(const Problem& problem, const GemmKernels& kernels, bool skips_idle_taps);
+DirectChoice choose_direct(const Problem& problem, const GemmKernels& kernels,
+                           PaddingOptions options);
 double transform_cycles(const Problem& problem, const GemmKernels& kernels, const Tiling& tiling);
 
 inline constexpr size_t kMaxTilesInBlock = 96;

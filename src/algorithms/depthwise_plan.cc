@@ -16,17 +16,51 @@ constexpr size_t kWidestBlock = kDepthwiseBlocks[0];
 constexpr size_t kInPlaceVectors = 256;
 constexpr size_t kMaxStagedBytes = 1 << 20;
 
+// Every period-th of some outputs as an undilated convolution, or else all of them as they are.
+struct AxisPhase {
+  AxisPhase(const Axis& whole, Range outputs, bool undilates) : axis(whole), outputs(outputs) {
+    if (!undilates) return;
+    input_step = whole.dilation;
+    output_step = whole.period();
+    first_output = outputs.begin;
+    const auto step = static_cast<int64_t>(input_step);
+    const int64_t first = whole.position(first_output);
+    first_input = static_cast<size_t>((first % step + step) % step);
+    axis = {whole.undilated(),
+            divide_up(whole.input - std::min(first_input, whole.input), input_step),
+            divide_up(outputs.size(), output_step)};
+    axis.pad_before = (static_cast<int64_t>(first_input) - first) / step;
+    this->outputs = {0, axis.output};
+  }
+
+  Axis axis;
+  Range outputs;
+  size_t first_input = 0;
+  size_t input_step = 1;
+  size_t first_output = 0;
+  size_t output_step = 1;
+};
+
+// A phase's windows overlap as undilated ones do, which pays if it fills a block.
+bool gains_from_phases(const Axis& axis, size_t least_outputs) {
+  return axis.period() > 1 && axis.output >= least_outputs * axis.period();
+}
+
 }  // namespace
 
 DepthwisePlan::DepthwisePlan(const ConvolutionSpec& spec, const DepthwiseWeights& weights,
                              const Epilogue& epilogue, const Cpu& cpu,
                              const ConvolutionGeometry& geometry)
-    : Plan(geometry),
+    : Plan(spec, geometry),
       spec_(spec),
       weights_(weights),
       kernels_(weights.kernels()),
       epilogue_(epilogue),
-      operand_rows_(geometry.rows) {
+      has_row_phases_(gains_from_phases(geometry.rows, 3)),
+      has_column_phases_(weights.fold() == 1 && gains_from_phases(geometry.columns, kWidestBlock)),
+      rows_(AxisPhase(geometry.rows, {0, geometry.rows.output}, has_row_phases_).axis),
+      columns_(AxisPhase(geometry.columns, {0, geometry.columns.output}, has_column_phases_).axis),
+      operand_rows_(rows_) {
   operand_rows_.kernel = weights.operand_rows();
   operand_rows_.dilation *= kernels_.depth;
 
@@ -71,12 +105,12 @@ DepthwisePlan::DepthwisePlan(const ConvolutionSpec& spec, const DepthwiseWeights
 Patch DepthwisePlan::patch_for(size_t rows, size_t columns) const {
   Patch patch{PatchAxis::of(operand_rows_, rows), {}, 0};
   if (const size_t fold = weights_.fold(); fold > 1) {
-    patch.columns = PatchAxis::consecutive(columns * fold +
-                                           static_cast<size_t>(geometry_.columns.extent()) - 1);
+    patch.columns =
+        PatchAxis::consecutive(columns * fold + static_cast<size_t>(columns_.extent()) - 1);
     patch.columns.output_step = fold;
-    patch.columns.tap_step = geometry_.columns.dilation;
+    patch.columns.tap_step = columns_.dilation;
   } else {
-    patch.columns = PatchAxis::of(geometry_.columns, columns);
+    patch.columns = PatchAxis::of(columns_, columns);
   }
   return patch;
 }
@@ -91,13 +125,13 @@ size_t DepthwisePlan::staged_bytes(size_t rows, size_t columns, size_t vectors) 
 
 // The largest block that stays near the core. Channels grow first, as whole pixels stream best.
 void DepthwisePlan::choose_blocks(const Cpu& cpu) {
-  const size_t height = std::max<size_t>(geometry_.rows.output, 1);
-  const size_t width = std::max<size_t>(divide_up(geometry_.columns.output, weights_.fold()), 1);
+  const size_t height = std::max<size_t>(rows_.output, 1);
+  const size_t width = std::max<size_t>(divide_up(columns_.output, weights_.fold()), 1);
   const bool is_folded = weights_.fold() > 1;
   // Overlap between blocks costs more than leaving the first level, unless there is little of it.
-  const bool has_overlap = geometry_.rows.kernel > geometry_.rows.stride && spec_.group_inputs == 1;
+  const bool has_overlap = rows_.kernel > rows_.stride && spec_.group_inputs == 1;
   const size_t budget = has_overlap ? std::max(cpu.l1_bytes, cpu.l2_bytes / 6) : cpu.l1_bytes;
-  block_rows_ = std::min(height, geometry_.rows.kernel == 1 ? 1 : kWidestBlock);
+  block_rows_ = std::min(height, rows_.kernel == 1 ? 1 : kWidestBlock);
   block_columns_ = std::min(width, kWidestBlock);
   chunk_vectors_ = is_folded ? weights_.vectors() : std::min(weights_.vectors(), kFinishVectors);
   const auto bytes = [&] { return staged_bytes(block_rows_, block_columns_, chunk_vectors_); };
@@ -147,21 +181,48 @@ void DepthwisePlan::compute(const Region& region, const ImageView& input, const 
     std::memset(scratch + zeros_, 0, chunk_vectors_ * kernels_.lanes * sizeof(float));
   for_each_box(region.cells, [&](const Box& box) {
     for (size_t image = box.images.begin; image < box.images.end; ++image) {
-      if (weights_.in_place()) {
-        compute_in_place({image, box.rows, box.columns, input, output, scratch}, vectors);
-        continue;
-      }
-      const size_t rows = even_block(box.rows.size(), block_rows_);
-      const size_t columns = block_columns_ * weights_.fold();
-      for (size_t y = box.rows.begin; y < box.rows.end; y += rows) {
-        for (size_t x = box.columns.begin; x < box.columns.end; x += columns) {
-          compute_staged({image, box.rows.block(y, rows), box.columns.block(x, columns), input,
-                          output, scratch},
-                         vectors);
-        }
-      }
+      const Block whole{image, box.rows, box.columns, geometry_, input, output, scratch};
+      has_row_phases_ || has_column_phases_ ? compute_phases(whole, vectors)
+                                            : compute_blocks(whole, vectors);
     }
   });
+}
+
+void DepthwisePlan::compute_phases(const Block& whole, Range vectors) const {
+  const Range first_rows =
+      whole.rows.block(whole.rows.begin, has_row_phases_ ? geometry_.rows.period() : 1);
+  const Range first_columns =
+      whole.columns.block(whole.columns.begin, has_column_phases_ ? geometry_.columns.period() : 1);
+  for (size_t y = first_rows.begin; y < first_rows.end; ++y) {
+    const AxisPhase down(geometry_.rows, {y, whole.rows.end}, has_row_phases_);
+    for (size_t x = first_columns.begin; x < first_columns.end; ++x) {
+      const AxisPhase across(geometry_.columns, {x, whole.columns.end}, has_column_phases_);
+      compute_blocks({whole.image,
+                      down.outputs,
+                      across.outputs,
+                      {geometry_.images, down.axis, across.axis},
+                      whole.input.lattice(down.first_input, across.first_input, down.input_step,
+                                          across.input_step),
+                      whole.output.lattice(down.first_output, across.first_output, down.output_step,
+                                           across.output_step),
+                      whole.scratch},
+                     vectors);
+    }
+  }
+}
+
+void DepthwisePlan::compute_blocks(const Block& whole, Range vectors) const {
+  if (weights_.in_place()) return compute_in_place(whole, vectors);
+  const size_t rows = even_block(whole.rows.size(), block_rows_);
+  const size_t columns = block_columns_ * weights_.fold();
+  Block block = whole;
+  for (size_t y = whole.rows.begin; y < whole.rows.end; y += rows) {
+    for (size_t x = whole.columns.begin; x < whole.columns.end; x += columns) {
+      block.rows = whole.rows.block(y, rows);
+      block.columns = whole.columns.block(x, columns);
+      compute_staged(block, vectors);
+    }
+  }
 }
 
 void DepthwisePlan::compute_in_place(const Block& block, Range vectors) const {
@@ -180,8 +241,8 @@ void DepthwisePlan::compute_in_place(const Block& block, Range vectors) const {
     const DepthwiseSweep sweep{.kernels = kernels_,
                                .tables = block.scratch + tables_,
                                .origin = block.input.address_of(block.image, 0, 0) + offset,
-                               .rows = {geometry_.rows, block.input.row_stride},
-                               .columns = {geometry_.columns, block.input.pixel_stride},
+                               .rows = {block.geometry.rows, block.input.row_stride},
+                               .columns = {block.geometry.columns, block.input.pixel_stride},
                                .zeros = reinterpret_cast<uintptr_t>(block.scratch + zeros_)};
     sweep.run(block.rows, block.columns, call);
   }
@@ -192,14 +253,11 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
   const size_t rows = block.rows.size();
   const size_t columns = divide_up(block.columns.size(), weights_.fold());
   auto* const output_offsets = reinterpret_cast<size_t*>(block.scratch + output_offsets_);
-  if (!is_folded) {
-    Lattice{{1, rows, columns}, {0, block.output.row_stride, block.output.pixel_stride}}.write(
-        output_offsets);
-  }
+  bool has_offsets = false;
   // Pairs of rows and folds of columns go past the windows, where a view may hold nothing.
-  ConvolutionGeometry reached = geometry_;
-  reached.rows.input = geometry_.rows.inputs_of(block.rows).end;
-  reached.columns.input = geometry_.columns.inputs_of(block.columns).end;
+  ConvolutionGeometry reached = block.geometry;
+  reached.rows.input = block.geometry.rows.inputs_of(block.rows).end;
+  reached.columns.input = block.geometry.columns.inputs_of(block.columns).end;
   Patch patch = patch_for(rows, columns);
   for (size_t vector = vectors.begin; vector < vectors.end; vector += chunk_vectors_) {
     const Range chunk = vectors.block(vector, chunk_vectors_);
@@ -210,8 +268,8 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
         (is_folded || weights_.spreads() ? inputs.size() : lanes) * kernels_.operand_bytes;
     std::byte* operands = block.scratch + patch_;
     stage_patch(patch, weights_.input_format(), reached, block.input,
-                {block.image, geometry_.rows.position(block.rows.begin),
-                 geometry_.columns.position(block.columns.begin), inputs},
+                {block.image, block.geometry.rows.position(block.rows.begin),
+                 block.geometry.columns.position(block.columns.begin), inputs},
                 operands);
     if (weights_.spreads()) {
       SpreadCall spread{operands,
@@ -231,24 +289,36 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
     DepthwiseCall call{};
     weights_.select(vector, call);
     call.channels = lanes;
-    call.output = block.scratch + sums_;
-    call.output_pixel_stride = lanes * kSumBytes;
-    call.output_row_step = columns * call.output_pixel_stride;
+    std::byte* const output = block.output.at(block.image, block.rows.begin, block.columns.begin) +
+                              outputs.begin * element_bytes(spec_.output.dtype);
+    const bool fills_vectors = is_folded ? block.output.pixel_stride == spec_.groups * kSumBytes &&
+                                               block.columns.size() == columns * weights_.fold()
+                                         : outputs.size() == lanes;
+    const bool writes_output = spec_.output.dtype == CONVLET_F32 && fills_vectors;
+    call.output = writes_output ? output : block.scratch + sums_;
+    call.output_pixel_stride =
+        writes_output ? weights_.fold() * block.output.pixel_stride : lanes * kSumBytes;
+    call.output_row_step =
+        writes_output ? block.output.row_stride : columns * call.output_pixel_stride;
+    if (writes_output) call.clamp = epilogue_.clamp();
     const DepthwiseSweep sweep{
         .kernels = kernels_,
         .tables = block.scratch + tables_,
         .origin = reinterpret_cast<uintptr_t>(operands),
         .rows = GridAxis::of_patch(patch.rows, operand_rows_.kernel, patch.row_bytes()),
-        .columns = GridAxis::of_patch(patch.columns, geometry_.columns.kernel, patch.pixel_bytes),
+        .columns =
+            GridAxis::of_patch(patch.columns, block.geometry.columns.kernel, patch.pixel_bytes),
         .planes = spec_.group_inputs,
         .plane_bytes = patch.bytes()};
     sweep.run({0, rows}, {0, columns}, call);
+    if (writes_output) continue;
     if (is_folded) return finish_folded(block, call);
+    if (!std::exchange(has_offsets, true)) {
+      Lattice{{1, rows, columns}, {0, block.output.row_stride, block.output.pixel_stride}}.write(
+          output_offsets);
+    }
     epilogue_.finish({call.output, call.output_pixel_stride, rows * columns, outputs.begin,
-                      outputs.size(),
-                      block.output.at(block.image, block.rows.begin, block.columns.begin) +
-                          outputs.begin * element_bytes(spec_.output.dtype),
-                      output_offsets});
+                      outputs.size(), output, output_offsets});
   }
 }
 
@@ -256,20 +326,18 @@ void DepthwisePlan::compute_staged(const Block& block, Range vectors) const {
 void DepthwisePlan::finish_folded(const Block& block, const DepthwiseCall& call) const {
   const ImageView& output = block.output;
   const size_t channels = spec_.groups;
-  const size_t pixels =
-      output.pixel_stride == channels * element_bytes(spec_.output.dtype) ? weights_.fold() : 1;
-  const size_t whole = block.columns.size() / pixels;
-  const size_t rest = block.columns.size() % pixels;
-  const size_t stride = pixels * channels * kSumBytes;
+  const bool is_dense = output.pixel_stride == channels * element_bytes(spec_.output.dtype);
   auto* const offsets = reinterpret_cast<size_t*>(block.scratch + output_offsets_);
-  Lattice::line(std::max<size_t>(whole, 1), pixels * output.pixel_stride).write(offsets);
+  if (!is_dense) Lattice::line(block.columns.size(), output.pixel_stride).write(offsets);
   std::byte* sums = call.output;
   for (size_t y = block.rows.begin; y < block.rows.end; ++y, sums += call.output_row_step) {
-    epilogue_.finish({sums, stride, whole, 0, pixels * channels,
-                      output.at(block.image, y, block.columns.begin), offsets});
-    if (rest == 0) continue;
-    epilogue_.finish({sums + whole * stride, stride, 1, 0, rest * channels,
-                      output.at(block.image, y, block.columns.end - rest), offsets});
+    std::byte* const first = output.at(block.image, y, block.columns.begin);
+    if (is_dense) {
+      epilogue_.finish_adjacent(sums, block.columns.size(), first);
+    } else {
+      epilogue_.finish(
+          {sums, channels * kSumBytes, block.columns.size(), 0, channels, first, offsets});
+    }
   }
 }
 

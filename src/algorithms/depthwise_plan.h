@@ -25,6 +25,7 @@ class DepthwisePlan final : public Plan {
     size_t image;
     Range rows;
     Range columns;
+    const ConvolutionGeometry& geometry;
     const ImageView& input;
     const ImageView& output;
     std::byte* scratch;
@@ -37,6 +38,8 @@ class DepthwisePlan final : public Plan {
   Range channels_in(Range vectors) const;
   Range inputs_of(Range outputs) const;
 
+  void compute_phases(const Block& whole, Range vectors) const;
+  void compute_blocks(const Block& whole, Range vectors) const;
   void compute_in_place(const Block& block, Range vectors) const;
   void compute_staged(const Block& block, Range vectors) const;
   void finish_folded(const Block& block, const DepthwiseCall& call) const;
@@ -45,6 +48,11 @@ class DepthwisePlan final : public Plan {
   const DepthwiseWeights& weights_;
   const DepthwiseKernels& kernels_;
   const Epilogue& epilogue_;
+  // Whether an axis is computed without its dilation, a phase at a time; and its first phase if so.
+  bool has_row_phases_;
+  bool has_column_phases_;
+  Axis rows_;
+  Axis columns_;
   Window operand_rows_;  // the kernel's rows as the products take them, perhaps in pairs
   size_t chunk_vectors_ = 0;
   size_t block_rows_ = 0;

@@ -29,7 +29,8 @@ size_t first_input(const ConvolutionSpec& spec, size_t output) {
 
 bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
   if (spec.taps() > kMaxTaps) return false;
-  if (spec.group_inputs == 1 && (spec.groups > 1 || spec.group_outputs == 1)) return true;
+  // A single channel fills the vectors only if its pixels fold.
+  if (spec.group_inputs == 1 && (spec.groups > 1 || folded_pixels(cpu, spec) > 1)) return true;
   const size_t lanes = kernels_for(cpu, spec).lanes;
   if (spec.groups == 1 || 2 * spec.group_outputs > lanes) return false;
   // Spreading an input costs about as much as two taps, and pays only if windows reuse it.

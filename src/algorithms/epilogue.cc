@@ -31,6 +31,9 @@ uint32_t bits_of(float value) { return __builtin_bit_cast(uint32_t, value); }
 
 Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer, size_t pixels)
     : quantized_(layer.spec.quantized()),
+      channels_(layer.spec.output_channels()),
+      pixels_(pixels),
+      pixel_bytes_(channels_ * element_bytes(layer.spec.output.dtype)),
       bias_(pixels * layer.spec.output_channels() + kSpareChannels, context.allocator),
       wide_bias_(context.allocator),
       multipliers_(context.allocator),
@@ -46,7 +49,11 @@ Epilogue::Epilogue(const Context& context, const CheckedConvolution& layer, size
     kernel_ = spec.output.dtype == CONVLET_F32 ? kernels.finish_f32 : kernels.finish_f16;
     parameters_.float_min = static_cast<float>(spec.output_min);
     parameters_.float_max = static_cast<float>(spec.output_max);
+    clamp_ = {parameters_.float_min != -INFINITY || parameters_.float_max != INFINITY,
+              parameters_.float_min, parameters_.float_max};
   }
+  for (size_t i = 0; i < std::size(fold_offsets_); ++i)
+    fold_offsets_[i] = i * pixels * pixel_bytes_;
   const auto repeat = [channels = spec.output_channels()](auto&... arrays) {
     const auto fill = [&](auto& array) {
       for (size_t c = channels; c < array.size(); ++c) array[c] = array[c - channels];
@@ -111,6 +118,7 @@ void Epilogue::prepare_scaling(const CheckedConvolution& layer, const IntegerPas
       need_guard();
       limits_[c] = kFarOut;
     }
+    is_simple_ = guard_ == nullptr;
     return;
   }
   kernel_ = kernels.finish_fixed_point;
@@ -123,6 +131,18 @@ void Epilogue::prepare_scaling(const CheckedConvolution& layer, const IntegerPas
     if (scale.left_shift == 0) continue;
     need_guard();
     left_shifts_[c] = scale.left_shift;
+  }
+}
+
+void Epilogue::finish_adjacent(std::byte* sums, size_t pixels, std::byte* output) const {
+  const size_t stride = pixels_ * channels_ * kSumBytes;
+  while (pixels != 0) {
+    const size_t width = std::min(pixels, pixels_);
+    const size_t rows = width == pixels ? 1 : std::min(pixels / width, std::size(fold_offsets_));
+    finish({sums, stride, rows, 0, width * channels_, output, fold_offsets_});
+    pixels -= rows * width;
+    sums += rows * stride;
+    output += rows * width * pixel_bytes_;
   }
 }
 
@@ -147,11 +167,6 @@ void Epilogue::finish_slices(const FinishCall& call, const double* totals) const
                         [&](float& sum, size_t i, size_t) { sum = static_cast<float>(totals[i]); });
   }
   kernel_(call, parameters_);
-}
-
-Clamp Epilogue::clamp() const {
-  return {parameters_.float_min != -INFINITY || parameters_.float_max != INFINITY,
-          parameters_.float_min, parameters_.float_max};
 }
 
 }  // namespace convlet

@@ -30,6 +30,9 @@ class Epilogue {
     kernel_(call, parameters_);
   }
 
+  // For pixels whose sums are adjacent, and whose outputs are too.
+  void finish_adjacent(std::byte* sums, size_t pixels, std::byte* output) const;
+
   // For sums made in slices. `totals` is laid out as the sums are.
   void add_slice(const FinishCall& call, bool is_first, double* totals) const;
   void finish_slices(const FinishCall& call, const double* totals) const;
@@ -37,13 +40,23 @@ class Epilogue {
   // What each channel's sum must start from, as the bits of a sum.
   const uint32_t* bias() const { return bias_.data(); }
   // With this, an f32 kernel can finish its own sums.
-  Clamp clamp() const;
+  Clamp clamp() const { return clamp_; }
+  // And with this an integer kernel can; NULL unless they need float rounding to bytes, and no
+  // more.
+  const FinishParameters* simple_rounding() const { return is_simple_ ? &parameters_ : nullptr; }
+  size_t pixels() const { return pixels_; }
 
  private:
   void prepare_bias(const CheckedConvolution& layer);
   void prepare_scaling(const CheckedConvolution& layer, const IntegerPassKernels& kernels);
 
   bool quantized_;
+  bool is_simple_ = false;
+  Clamp clamp_;
+  size_t channels_;
+  size_t pixels_;
+  size_t pixel_bytes_;  // of the output
+  size_t fold_offsets_[32];
   Vector<uint32_t> bias_;
   Vector<int32_t> wide_bias_;  // takes the place of bias_ where adding it could overflow
   Vector<uint32_t> multipliers_;

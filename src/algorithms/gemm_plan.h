@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
+#include "algorithms/cost_model.h"
 #include "algorithms/epilogue.h"
 #include "algorithms/gemm_weights.h"
 #include "algorithms/plan.h"
@@ -12,12 +14,9 @@ namespace convlet {
 
 class GemmPlan final : public Plan {
  public:
-  // Whether some taps meet only padding, as in a kernel that is larger than the image.
-  static bool has_idle_taps(const ConvolutionGeometry& geometry);
+  static DirectChoice choose(const Problem& problem, const GemmWeights& weights);
 
-  // Finite weights let it skip those taps.
-  GemmPlan(const ConvolutionSpec& spec, const GemmWeights& weights, const Epilogue& epilogue,
-           const Cpu& cpu, const ConvolutionGeometry& geometry, bool weights_are_finite);
+  GemmPlan(const Problem& problem, const GemmWeights& weights, const Epilogue& epilogue);
 
   void compute(const Region& region, const ImageView& input, const ImageView& output,
                std::byte* scratch) const override;
@@ -30,22 +29,37 @@ class GemmPlan final : public Plan {
  private:
   class Worker;
 
+  // What an axis does about padding.
+  struct Skipping {
+    // The outputs from `first` on that have the same taps, and those taps.
+    std::pair<Range, Range> zone_from(const Axis& axis, size_t first) const;
+
+    bool has_zones;
+    Range taps;  // of all the outputs
+  };
+
+  void choose_blocks(const Cpu& cpu);
   void lay_out_scratch();
 
   const ConvolutionSpec& spec_;
   const GemmWeights& weights_;
   const Epilogue& epilogue_;
-  Range live_rows_;  // of the kernel
-  Range live_columns_;
-  bool is_pointwise_;    // 1x1 with no stride or padding: pixels need no coordinates
-  bool writes_output_;   // the kernel finishes its own sums
-  size_t block_pixels_;  // the rows of one GEMM call
-  size_t chunk_panels_;  // finished together
-  size_t sums_stride_;
+  Skipping rows_{};
+  Skipping columns_{};
+  bool is_pointwise_;   // 1x1 with no stride or padding: pixels need no coordinates
+  bool writes_output_;  // the kernel finishes its own sums
+  bool prefetches_weights_ = false;
+  size_t output_bytes_;       // of an element
+  size_t block_pixels_ = 0;   // the rows of one GEMM call
+  size_t output_lead_ = 0;    // in pixels
+  size_t staged_groups_ = 1;  // in one patch
+  size_t chunk_panels_ = 0;   // finished together
+  size_t sums_stride_ = 0;
   // Offsets into the scratch.
   size_t offsets_ = 0;
   size_t segments_ = 0;
   size_t patch_ = 0;
+  size_t initial_ = 0;
   size_t sums_ = 0;
   size_t totals_ = 0;
   size_t row_sums_ = 0;

@@ -16,7 +16,7 @@
 namespace convlet {
 
 // Some of a filter's taps: nearly always all of them. Each kernel row is one segment of the GEMM,
-// or each tap if the columns are dilated.
+// or each tap if the columns are dilated or long taps would not start on a step.
 struct Slice {
   size_t run() const { return segment_columns * channels.size(); }
   size_t row_segments() const { return columns.size() / segment_columns; }
@@ -27,6 +27,7 @@ struct Slice {
   Range channels;
   size_t segment_columns;
   size_t steps;         // in a segment
+  size_t tap_steps;     // 0 unless each tap starts on a step
   size_t column_bytes;  // of packed weights
   size_t offset;        // within a group's weights
 };
@@ -34,6 +35,10 @@ struct Slice {
 // The layout is [group][slice][panel].
 class GemmWeights {
  public:
+  // How many adjacent pixels the epilogue should take as one, so that few channels fill its
+  // vectors.
+  static size_t folded_pixels(const Cpu& cpu, const ConvolutionSpec& spec);
+
   GemmWeights(const Context& context, const CheckedConvolution& layer, const Epilogue& epilogue);
 
   const GemmKernels& kernels() const { return kernels_; }
@@ -41,17 +46,40 @@ class GemmWeights {
   const Panels& panels() const { return panels_; }
   std::span<const Slice> slices() const { return slices_; }
   WeightStorage storage() const { return storage_; }
-  // Not if the initial sums count on the padding's zero point meeting every weight.
-  bool can_skip_taps() const { return input_format_.staged_zero_point == 0; }
+  // Whether taps that meet only padding may be left out. Not if a weight is not finite, nor if the
+  // initial sums count on the padding's zero point and cannot be mended.
+  bool can_skip_taps() const {
+    return are_finite_ && (input_format_.staged_zero_point == 0 || !tap_sums_.empty());
+  }
+  // Whether taps can be left out of a slice's segments.
+  bool can_skip_columns(const Slice& slice) const {
+    return slice.segment_columns == 1 || slice.tap_steps != 0;
+  }
+  bool skipping_changes_sums() const { return !tap_sums_.empty(); }
+  // Then this gives the initial sums of some channels, for a rectangle of taps.
+  void write_initial(Range rows, Range columns, Range channels, uint32_t* initial) const;
   size_t bytes() const { return groups_ * group_bytes_; }
   const std::byte* end() const { return packed_.get() + bytes(); }
 
   // Points a call at a panel and at what goes with its columns.
-  void select(size_t group, const Slice& slice, size_t panel, GemmCall& call) const;
+  void select(size_t group, const Slice& slice, size_t panel, GemmCall& call) const {
+    const Range columns = panels_.columns(panel);
+    const size_t channel = group * group_outputs_ + columns.begin;
+    call.weights = packed_.get() + panel_offset(group, slice, panel);
+    call.columns = columns.size();
+    call.first_channel = channel;
+    call.initial = &initial_[index_of(slice) * groups_ * group_outputs_ + channel];
+    call.weight_scales = scales_.empty() ? nullptr : &scales_[channel];
+    call.weight_zero_points = zero_points_.empty() ? nullptr : &zero_points_[channel];
+  }
 
   // A panel that sums each row's inputs, which byte products need if weights keep a zero point.
   // NULL otherwise.
-  const std::byte* ones(const Slice& slice) const;
+  const std::byte* ones(const Slice& slice) const {
+    return ones_.empty()
+               ? nullptr
+               : reinterpret_cast<const std::byte*>(&ones_[index_of(slice) * ones_stride_]);
+  }
 
   // One tap's weights for some of a group's outputs: real values, or integers less their zero
   // point.
@@ -61,8 +89,10 @@ class GemmWeights {
  private:
   void choose_storage(const CheckedConvolution& layer, size_t small_bytes);
   void cut_slices(const ConvolutionSpec& spec);
-  template <class Source, class Stored>
-  void pack(const CheckedConvolution& layer);
+  void pack(const Cpu& cpu, const CheckedConvolution& layer);
+  void gather_filter(const CheckedConvolution& layer, const Slice& slice, size_t output,
+                     std::byte* filter);
+  void count_zero_point(const Slice& slice, size_t output, const int8_t* filter);
   void pack_ones();
   size_t stored_bytes() const;
   size_t panel_offset(size_t group, const Slice& slice, size_t panel) const {
@@ -70,6 +100,8 @@ class GemmWeights {
   }
   size_t index_of(const Slice& slice) const { return &slice - slices_.data(); }
 
+  const bool fits_bytes_;  // each weight less its zero point is an int8
+  bool are_finite_ = true;
   const GemmKernels& kernels_;
   InputFormat input_format_;
   size_t groups_;
@@ -85,6 +117,8 @@ class GemmWeights {
   Vector<float> scales_;
   Vector<int32_t> zero_points_;  // what is left of them in the packed weights
 
+  // [row][column][output channel]: what the zero point adds through the taps up to that one.
+  Vector<uint32_t> tap_sums_;
   Vector<int8_t> ones_;
   size_t ones_stride_ = 0;
 };

@@ -39,7 +39,8 @@ class Panels {
   // Calls `visit(group, panels)` for channel blocks that count panels group by group.
   template <class Visit>
   void for_each_group(Range blocks, const Visit& visit) const {
-    for (size_t group = blocks.begin / count_; group * count_ < blocks.end; ++group) {
+    for (size_t group = blocks.begin == 0 ? 0 : blocks.begin / count_; group * count_ < blocks.end;
+         ++group) {
       const size_t first = group * count_;
       visit(group,
             Range{std::max(blocks.begin, first) - first, std::min(blocks.end - first, count_)});

@@ -22,12 +22,15 @@ void Lattice::write(size_t* offsets) const {
   }
 }
 
-Plan::Plan(const ConvolutionGeometry& geometry, size_t cell_height, size_t cell_width)
+Plan::Plan(const ConvolutionSpec& spec, const ConvolutionGeometry& geometry, size_t cell_height,
+           size_t cell_width)
     : geometry_(geometry),
       cell_height_(cell_height),
       cell_width_(cell_width),
       cell_rows_(divide_up(geometry.rows.output, cell_height)),
-      cell_columns_(divide_up(geometry.columns.output, cell_width)) {}
+      cell_columns_(divide_up(geometry.columns.output, cell_width)) {
+  if (!spec.quantized()) workload_.float_mode = FloatMode::kFlushDenormals;
+}
 
 Partition Plan::partition(size_t threads, size_t least_pieces) const {
   const size_t cells = whole().cells.size();
@@ -59,6 +62,9 @@ void Plan::for_each_box(Range cells, FunctionRef<void(const Box&)> visit) const 
   const auto pixels = [](size_t first, size_t count, size_t cell, const Axis& axis) {
     return Range{first * cell, std::min((first + count) * cell, axis.output)};
   };
+  if (cells == whole().cells)
+    return visit(
+        {{0, geometry_.images}, {0, geometry_.rows.output}, {0, geometry_.columns.output}});
   for (size_t cell = cells.begin; cell < cells.end;) {
     const size_t left = cells.end - cell;
     const size_t column = cell % cell_columns_;

@@ -27,6 +27,11 @@ struct ImageView {
   std::byte* at(size_t image, int64_t row, int64_t column) const {
     return reinterpret_cast<std::byte*>(address_of(image, row, column));
   }
+  // Every few pixels, from one on.
+  ImageView lattice(size_t row, size_t column, size_t row_step, size_t column_step) const {
+    return {address + row * row_stride + column * pixel_stride, image_stride, row_stride * row_step,
+            pixel_stride * column_step};
+  }
   // The same pixels, from this many bytes into each.
   ImageView shifted(size_t bytes) const {
     return {address + bytes, image_stride, row_stride, pixel_stride};
@@ -44,7 +49,6 @@ struct Lattice {
 
   // The table of their offsets, as the kernels take it.
   void write(size_t* offsets) const;
-  bool operator==(const Lattice&) const = default;
 
   size_t counts[3];
   size_t steps[3];
@@ -111,7 +115,8 @@ class Plan {
   void for_each_box(Range cells, FunctionRef<void(const Box&)> visit) const;
 
  protected:
-  explicit Plan(const ConvolutionGeometry& geometry, size_t cell_height = 1, size_t cell_width = 1);
+  Plan(const ConvolutionSpec& spec, const ConvolutionGeometry& geometry, size_t cell_height = 1,
+       size_t cell_width = 1);
 
   const ConvolutionGeometry geometry_;
   const size_t cell_height_;
@@ -119,7 +124,7 @@ class Plan {
   const size_t cell_rows_;
   const size_t cell_columns_;
   // The rest is for the derived constructor to set.
-  Workload workload_{.float_mode = FloatMode::kFlushDenormals};
+  Workload workload_;
   size_t channel_blocks_ = 1;
   size_t efficient_cells_ = 1;  // smaller regions lose speed
   bool splits_channels_first_ = false;

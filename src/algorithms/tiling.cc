@@ -10,9 +10,12 @@
 namespace convlet {
 
 AxisTiling AxisTiling::of(const Window& window, size_t transform, size_t chunks) {
-  if (kTransforms[transform].points == 1) return {transform, 1, 1, window.kernel, window.stride};
-  return {transform, divide_up(divide_up(window.kernel, window.stride), chunks), chunks,
-          std::min(window.stride, window.kernel), window.stride};
+  const size_t kernel = window.kernel;
+  const size_t stride = window.undilated().stride;
+  if (kTransforms[transform].points == 1) return {transform, 1, 1, kernel, stride, window.period()};
+  return {transform, divide_up(divide_up(kernel, stride), chunks),
+          chunks,    std::min(stride, kernel),
+          stride,    window.period()};
 }
 
 WeightTransform::WeightTransform(const AxisTiling& axis, bool integers)

@@ -1,6 +1,7 @@
 // How Winograd and FFT convolution cut a kernel and an image, one axis at a time.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,14 +11,21 @@
 namespace convlet {
 
 // An axis of the kernel becomes parts of `taps` taps at stride 1, which then count as further input
-// channels. A stride gives phases, and a kernel too long for the transform gives chunks.
+// channels. A stride gives phases, and a kernel too long for the transform gives chunks. Under a
+// dilation, the outputs of a tile lie a period apart, and that many tiles interleave to fill a
+// cell.
 struct AxisTiling {
-  // For a window without dilation. `chunks` must leave fewer taps than the transform has points.
+  // `chunks` must leave fewer taps than the transform has points.
   static AxisTiling of(const Window& window, size_t transform, size_t chunks);
 
   size_t points() const { return kTransforms[transform].points; }
   size_t planes() const { return kTransforms[transform].planes(); }
   size_t outputs() const { return points() - taps + 1; }
+  size_t cell() const { return period * outputs(); }
+  // For this many outputs from the start of a cell.
+  size_t tiles(size_t count) const {
+    return count / cell() * period + std::min(count % cell(), period);
+  }
   size_t parts() const { return chunks * phases; }
   // Where a part starts in the kernel. Its taps follow at the stride.
   size_t offset(size_t part) const { return part / phases * taps * stride + part % phases; }
@@ -31,7 +39,8 @@ struct AxisTiling {
   size_t taps;
   size_t chunks;
   size_t phases;
-  size_t stride;
+  size_t stride;  // without the dilation
+  size_t period = 1;
 };
 
 struct Tiling {

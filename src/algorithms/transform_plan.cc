@@ -28,13 +28,22 @@ uint32_t inverse_modulo_2_32(uint32_t odd) {
   return inverse;
 }
 
-// Some adjacent tiles of one row.
+// Some tiles of one row, each of which continues the one before.
 struct Run {
   size_t image;
-  Range rows;  // both in output pixels
-  Range columns;
-  Range tiles;  // within the block
+  size_t row;  // of the first output
+  size_t column;
+  size_t rows;  // the numbers of outputs
+  size_t columns;
+  size_t first_tile;  // within the block
+  size_t tiles;
 };
+
+PatchAxis spaced(size_t size, const Window& window) {
+  PatchAxis axis = PatchAxis::consecutive(size);
+  axis.position_step = static_cast<int64_t>(window.input_step());
+  return axis;
+}
 
 }  // namespace
 
@@ -56,57 +65,84 @@ class TransformPlan::Worker {
         output_offsets_(product_offsets_ + plan.block_tiles_) {
     Lattice::line(plan.block_tiles_, plan.factor_tile_bytes_).write(factor_offsets_);
     Lattice::line(plan.block_tiles_, plan.product_tile_bytes_).write(product_offsets_);
-    Lattice::line(plan.run_tiles_ * across_.outputs(), output.pixel_stride).write(output_offsets_);
+    Lattice::line(plan.run_tiles_ * across_.outputs(), across_.period * output.pixel_stride)
+        .write(output_offsets_);
   }
 
-  void compute(Range block, size_t group, Range panels) {
-    is_odd_.reset();
-    for_each_run(block, [&](const Run& run) { forward(run, group); });
-    for (size_t panel = panels.begin; panel < panels.end; panel += plan_.chunk_panels_) {
-      const Range chunk = panels.block(panel, plan_.chunk_panels_);
-      multiply(block.size(), group, chunk);
-      const size_t first = group * weights_.panels().count();
-      const Range channels = plan_.channels({first + chunk.begin, first + chunk.end});
-      for_each_run(block, [&](const Run& run) { inverse(run, channels); });
-    }
-    if (is_odd_.any()) recompute_odd_tiles(block, group, panels);
-  }
-
- private:
-  void for_each_run(Range block, FunctionRef<void(const Run&)> visit) const {
-    size_t tile = 0;
-    plan_.for_each_box(block, [&](const Box& box) {
-      const size_t width =
-          even_block(divide_up(box.columns.size(), across_.outputs()), plan_.run_tiles_) *
-          across_.outputs();
+  void compute(Range cells, size_t group, Range panels) {
+    group_ = group;
+    panels_ = panels;
+    size_t tiles = 0;
+    plan_.for_each_box(cells, [&](const Box& box) {
+      tiles += box.images.size() * down_.tiles(box.rows.size()) * across_.tiles(box.columns.size());
+    });
+    block_tiles_ = even_block(tiles, plan_.block_tiles_);
+    plan_.for_each_box(cells, [&](const Box& box) {
       for (size_t image = box.images.begin; image < box.images.end; ++image) {
-        for (size_t y = box.rows.begin; y < box.rows.end; y += down_.outputs()) {
-          for (size_t x = box.columns.begin; x < box.columns.end; x += width) {
-            const Range columns = box.columns.block(x, width);
-            const size_t end = tile + divide_up(columns.size(), across_.outputs());
-            visit({image, box.rows.block(y, down_.outputs()), columns, {tile, end}});
-            tile = end;
+        for (size_t top = box.rows.begin; top < box.rows.end; top += down_.cell()) {
+          const Range rows = box.rows.block(top, down_.cell());
+          for (size_t y = top; y < rows.block(top, down_.period).end; ++y) {
+            add_row(image, y, divide_up(rows.end - y, down_.period), box.columns);
           }
         }
       }
     });
+    if (tiles_ != 0) complete_block();
+  }
+
+ private:
+  void add_row(size_t image, size_t y, size_t rows, Range columns) {
+    for (size_t first = columns.begin; first < columns.block(columns.begin, across_.period).end;
+         ++first) {
+      size_t x = first;
+      for (size_t left = divide_up(columns.end - first, across_.period); left != 0;) {
+        const size_t wanted = std::min(divide_up(left, across_.outputs()), block_tiles_ - tiles_);
+        const size_t tiles = even_block(wanted, plan_.run_tiles_);
+        const size_t count = std::min(left, tiles * across_.outputs());
+        forward(runs_[run_count_++] = {image, y, x, rows, count, tiles_, tiles});
+        x += count * across_.period;
+        left -= count;
+        tiles_ += tiles;
+        if (tiles_ == block_tiles_) complete_block();
+      }
+    }
+  }
+
+  void complete_block() {
+    const std::span runs(runs_, run_count_);
+    for (size_t panel = panels_.begin; panel < panels_.end; panel += plan_.chunk_panels_) {
+      const Range chunk = panels_.block(panel, plan_.chunk_panels_);
+      multiply(chunk);
+      const Range channels = plan_.channels(channel_blocks(chunk));
+      for (const Run& run : runs) inverse(run, channels);
+    }
+    if (is_odd_.any()) {
+      for (const Run& run : runs) recompute_odd_tiles(run);
+    }
+    is_odd_.reset();
+    run_count_ = tiles_ = 0;
+  }
+
+  Range channel_blocks(Range panels) const {
+    const size_t first = group_ * weights_.panels().count();
+    return {first + panels.begin, first + panels.end};
   }
 
   size_t vectors_in(size_t bytes) const { return divide_up(bytes, plan_.transforms_.vector_bytes); }
 
   // Down the columns first: whole rows of the patch are contiguous, and tiles share their overlap.
-  void forward(const Run& run, size_t group) {
+  void forward(const Run& run) {
     const size_t channels = plan_.spec_.group_inputs;
-    const Patch patch{PatchAxis::consecutive(down_.extent(1)),
-                      PatchAxis::consecutive(across_.extent(run.tiles.size())),
-                      channels * plan_.format_.staged_bytes};
     const ConvolutionGeometry& geometry = plan_.geometry_;
+    const Patch patch{spaced(down_.extent(1), geometry.rows),
+                      spaced(across_.extent(run.tiles), geometry.columns),
+                      channels * plan_.format_.staged_bytes};
     std::byte* const staged = scratch_ + plan_.patch_;
     stage_patch(patch, plan_.format_, geometry, input_,
                 {run.image,
-                 geometry.rows.position(run.rows.begin),
-                 geometry.columns.position(run.columns.begin),
-                 {group * channels, (group + 1) * channels}},
+                 geometry.rows.position(run.row),
+                 geometry.columns.position(run.column),
+                 {group_ * channels, (group_ + 1) * channels}},
                 staged);
     if (!plan_.spec_.quantized()) find_odd_tiles(run, patch);
 
@@ -120,12 +156,12 @@ class TransformPlan::Worker {
     const size_t phases_bytes = across_.phases * patch.pixel_bytes;
     TransformCall horizontal{};
     horizontal.source_stride = across_.stride * patch.pixel_bytes;
-    horizontal.destination = scratch_ + plan_.factors_ + run.tiles.begin * plan_.factor_tile_bytes_;
+    horizontal.destination = scratch_ + plan_.factors_ + run.first_tile * plan_.factor_tile_bytes_;
     horizontal.destination_stride = plan_.factor_plane_bytes_;
     horizontal.vectors = vectors_in(phases_bytes);
     horizontal.outer = {down_.planes(), vertical.destination_stride,
                         across_.planes() * plan_.factor_plane_bytes_};
-    horizontal.inner = {run.tiles.size(), across_.outputs() * horizontal.source_stride,
+    horizontal.inner = {run.tiles, across_.outputs() * horizontal.source_stride,
                         plan_.factor_tile_bytes_};
     for (size_t part = 0; part < down_.parts(); ++part) {
       vertical.source = staged + down_.offset(part) * patch.row_bytes();
@@ -152,7 +188,7 @@ class TransformPlan::Worker {
                                           plan_.spec_.group_inputs, magnitudes))) {
       return;
     }
-    for (size_t tile = 0; tile < run.tiles.size(); ++tile) {
+    for (size_t tile = 0; tile < run.tiles; ++tile) {
       MagnitudeRange range{INT32_MAX, 0};
       for (size_t y = 0; y < patch.rows.size; ++y) {
         const int32_t* first =
@@ -163,16 +199,16 @@ class TransformPlan::Worker {
                                            magnitude < kSmallestNormalBits ? INT32_MAX : magnitude);
         }
       }
-      is_odd_[run.tiles.begin + tile] = is_odd(range);
+      is_odd_[run.first_tile + tile] = is_odd(range);
     }
   }
 
-  void multiply(size_t tiles, size_t group, Range chunk) const {
+  void multiply(Range chunk) const {
     const Panels& panels = weights_.panels();
     GemmCall call{};
     call.input_offsets = factor_offsets_;
     call.output_offsets = product_offsets_;
-    call.rows = tiles;
+    call.rows = tiles_;
     call.segments = &kWholeRow;
     call.segment_count = 1;
     call.steps = call.panel_steps = weights_.steps();
@@ -182,7 +218,7 @@ class TransformPlan::Worker {
       call.input = scratch_ + plan_.factors_;
       call.output =
           scratch_ + plan_.products_ + (panel - chunk.begin) * panels.full_width() * kSumBytes;
-      call.upcoming = weights_.first_plane(group, panel);
+      call.upcoming = weights_.first_plane(group_, panel);
       for (size_t plane = 0; plane < plan_.tiling_.planes(); ++plane) {
         call.weights = std::exchange(call.upcoming, call.upcoming + bytes);
         call.upcoming_bytes = std::min<size_t>(bytes, weights_.end() - call.upcoming);
@@ -200,11 +236,11 @@ class TransformPlan::Worker {
     const bool is_dense = vectors * plan_.transforms_.vector_bytes == tile_bytes;
     TransformCall vertical{};
     vertical.source = vertical.destination =
-        scratch_ + plan_.products_ + run.tiles.begin * tile_bytes;
+        scratch_ + plan_.products_ + run.first_tile * tile_bytes;
     vertical.source_stride = vertical.destination_stride = across_.planes() * plane_bytes;
-    vertical.vectors = is_dense ? vectors * run.tiles.size() : vectors;
+    vertical.vectors = is_dense ? vectors * run.tiles : vectors;
     vertical.outer = {across_.planes(), plane_bytes, plane_bytes};
-    vertical.inner = {is_dense ? 1 : run.tiles.size(), tile_bytes, tile_bytes};
+    vertical.inner = {is_dense ? 1 : run.tiles, tile_bytes, tile_bytes};
     vertical.outputs = down_.outputs();
     if (down_.points() != 1) kernels_[down_.transform].inverse(vertical);
 
@@ -214,33 +250,38 @@ class TransformPlan::Worker {
     horizontal.destination = scratch_ + plan_.sums_;
     horizontal.destination_stride = tile_bytes;
     horizontal.vectors = vectors;
-    horizontal.inner = {run.tiles.size(), tile_bytes, across_.outputs() * tile_bytes};
+    horizontal.inner = {run.tiles, tile_bytes, across_.outputs() * tile_bytes};
     horizontal.outputs = across_.outputs();
     horizontal.bias = plan_.epilogue_.bias() + channels.begin;
     horizontal.multiplier = plan_.unscale_multiplier_;
     horizontal.shift = plan_.unscale_shift_;
     const ImageView output =
         output_.shifted(channels.begin * element_bytes(plan_.spec_.output.dtype));
-    for (size_t y = run.rows.begin; y < run.rows.end;
-         ++y, horizontal.source += vertical.destination_stride) {
+    for (size_t y = 0; y < run.rows; ++y, horizontal.source += vertical.destination_stride) {
       kernels_[across_.transform].inverse(horizontal);
-      plan_.epilogue_.finish({horizontal.destination, tile_bytes, run.columns.size(),
-                              channels.begin, channels.size(),
-                              output.at(run.image, y, run.columns.begin), output_offsets_});
+      plan_.epilogue_.finish(
+          {horizontal.destination, tile_bytes, run.columns, channels.begin, channels.size(),
+           output.at(run.image, run.row + y * down_.period, run.column), output_offsets_});
     }
   }
 
   // The direct plan has the same panels, and may use the scratch behind the tables.
-  void recompute_odd_tiles(Range block, size_t group, Range panels) const {
-    const size_t first = group * weights_.panels().count();
-    for (size_t begin = 0; begin < block.size(); ++begin) {
-      size_t end = begin;
-      while (end < block.size() && is_odd_[end]) ++end;
-      plan_.for_each_box({block.begin + begin, block.begin + end}, [&](const Box& box) {
-        plan_.direct_.compute_box(box, {first + panels.begin, first + panels.end}, input_, output_,
-                                  scratch_ + plan_.factors_);
-      });
-      begin = end;
+  void recompute_odd_tiles(const Run& run) const {
+    const size_t height = down_.period == 1 ? run.rows : 1;
+    for (size_t begin = 0, end = 0; begin < run.tiles; begin = ++end) {
+      while (end < run.tiles && is_odd_[run.first_tile + end]) ++end;
+      const Range outputs{begin * across_.outputs(),
+                          std::min(end * across_.outputs(), run.columns)};
+      const size_t width = across_.period == 1 ? outputs.size() : 1;
+      for (size_t i = outputs.begin; i < outputs.end; i += width) {
+        for (size_t j = 0; j < run.rows; j += height) {
+          const size_t y = run.row + j * down_.period;
+          const size_t x = run.column + i * across_.period;
+          plan_.direct_.compute_box({{run.image, run.image + 1}, {y, y + height}, {x, x + width}},
+                                    channel_blocks(panels_), input_, output_,
+                                    scratch_ + plan_.factors_);
+        }
+      }
     }
   }
 
@@ -255,6 +296,13 @@ class TransformPlan::Worker {
   size_t* const factor_offsets_;
   size_t* const product_offsets_;
   size_t* const output_offsets_;
+  size_t group_ = 0;
+  Range panels_;
+  size_t block_tiles_ = 0;
+  // The block so far.
+  size_t tiles_ = 0;
+  size_t run_count_ = 0;
+  Run runs_[kMaxTilesInBlock];
   std::bitset<kMaxTilesInBlock> is_odd_;
 };
 
@@ -262,12 +310,13 @@ TransformPlan::TransformPlan(const Problem& problem,
                              std::shared_ptr<const TransformWeights> weights,
                              const WeightFacts& facts, const GemmWeights& direct_weights,
                              const Epilogue& epilogue)
-    : Plan(problem.geometry, weights->tiling().rows.outputs(), weights->tiling().columns.outputs()),
+    : Plan(problem.spec, problem.geometry, weights->tiling().rows.cell(),
+           weights->tiling().columns.cell()),
       spec_(problem.spec),
       weights_(std::move(weights)),
       tiling_(weights_->tiling()),
       epilogue_(epilogue),
-      direct_(spec_, direct_weights, epilogue, problem.cpu, geometry_, true),
+      direct_(problem, direct_weights, epilogue),
       transforms_(best_kernels<TransformKernels>(problem.cpu)),
       format_(
           (spec_.quantized() ? InputFormat::words : InputFormat::floats)(problem.cpu, spec_.input)),
@@ -287,9 +336,11 @@ TransformPlan::TransformPlan(const Problem& problem,
   workload_.nanoseconds =
       transform_cycles(problem, weights_->kernels(), tiling_) / kCyclesPerNanosecond;
   channel_blocks_ = spec_.groups * weights_->panels().count();
-  efficient_cells_ = block_tiles_;
+  const size_t cell_tiles = tiling_.rows.period * tiling_.columns.period;
+  efficient_cells_ = divide_up(block_tiles_, cell_tiles);
   // Threads then repeat the forward transform, but each fetches only its share of the weights.
-  splits_channels_first_ = weights_->bytes() > problem.cpu.l2_bytes && whole().cells.size() < 24;
+  splits_channels_first_ = weights_->bytes() > problem.cpu.l2_bytes &&
+                           whole().cells.size() < std::max<size_t>(24 / cell_tiles, 8);
   std::snprintf(name_, sizeof name_, "%s/F(%zux%zu,%zux%zu)/%s",
                 tiling_.is_fft() ? "fft" : "winograd", tiling_.rows.outputs(),
                 tiling_.columns.outputs(), tiling_.rows.taps, tiling_.columns.taps,
@@ -341,11 +392,8 @@ void TransformPlan::lay_out_scratch(const Cpu& cpu) {
 void TransformPlan::compute(const Region& region, const ImageView& input, const ImageView& output,
                             std::byte* scratch) const {
   Worker worker(*this, input, output, scratch);
-  const size_t tiles = even_block(region.cells.size(), block_tiles_);
   weights_->panels().for_each_group(region.channel_blocks, [&](size_t group, Range panels) {
-    for (size_t tile = region.cells.begin; tile < region.cells.end; tile += tiles) {
-      worker.compute(region.cells.block(tile, tiles), group, panels);
-    }
+    worker.compute(region.cells, group, panels);
   });
 }
 

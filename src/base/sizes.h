@@ -16,7 +16,9 @@ constexpr size_t round_up(size_t n, size_t step) { return divide_up(n, step) * s
 constexpr size_t round_down(size_t n, size_t step) { return n - n % step; }
 
 // The size of the fewest equal blocks of at most `limit` that cover `n`, which is 1 or more.
-constexpr size_t even_block(size_t n, size_t limit) { return divide_up(n, divide_up(n, limit)); }
+constexpr size_t even_block(size_t n, size_t limit) {
+  return n <= limit ? n : divide_up(n, divide_up(n, limit));
+}
 
 // Results stay within ptrdiff_t, as the size of any object does. `what` names one in the error.
 inline size_t checked_multiply(size_t a, size_t b, const char* what) {
@@ -45,6 +47,7 @@ struct Range {
 
 // Part `index` of `parts` nearly equal parts of [0, n), cut at multiples of `grain`.
 constexpr Range even_part(size_t n, size_t parts, size_t index, size_t grain = 1) {
+  if (parts == 1) return {0, n};
   const size_t grains = divide_up(n, grain);
   const auto cut = [&](size_t i) {
     const size_t longer = grains % parts;

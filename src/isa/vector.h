@@ -19,6 +19,15 @@ namespace convlet::CONVLET_TARGET {
 
 inline constexpr Target kTarget = Target::CONVLET_TARGET;
 
+// A target that seldom runs is built for size, and leaves out the kernels that only add speed.
+#ifdef CONVLET_COMPACT_KERNELS
+inline constexpr bool kIsCompact = true;
+#else
+inline constexpr bool kIsCompact = false;
+#endif
+
+inline constexpr bool kHasMasks = kLanes == 16;  // a partial access is then one instruction
+
 // Whole registers.
 using F32 = Vec<float, kLanes>;
 using I32 = Vec<int32_t, kLanes>;
@@ -265,12 +274,30 @@ CONVLET_INLINE Vec<Lane<V>, 2 * kLanesOf<V>> interleave(V a, V b) {
   return shuffle<2 * kLanesOf<V>, alternating<kLanesOf<V>>>(a, b);
 }
 
+// A register of copies of a shorter vector.
+template <class Ints>
+CONVLET_INLINE I32 repeat(Ints part) {
+  return shuffle<kLanes, cycling<kLanesOf<Ints>>>(part, part);
+}
+
 // Lane i is value[index[i]].
 template <class V, class Ints>
 CONVLET_INLINE V permute(V value, Ints index) {
   V result{};
   for (size_t i = 0; i < kLanesOf<V>; ++i) result[i] = value[index[i]];
   return result;
+}
+
+// Combines each kCount adjacent lanes of `vector(first)` and those after it, into one vector.
+template <size_t kCount, class Source, class Combine>
+CONVLET_INLINE auto fold(const Source& vector, const Combine& combine, size_t first = 0) {
+  if constexpr (kCount == 1) {
+    return vector(first);
+  } else {
+    const auto a = fold<kCount / 2>(vector, combine, first);
+    const auto b = fold<kCount / 2>(vector, combine, first + kCount / 2);
+    return combine(shuffle<kLanes, counting<0, 2>>(a, b), shuffle<kLanes, counting<1, 2>>(a, b));
+  }
 }
 
 // Only a target with an instruction for it defines shuffle_bytes(value, index). Within each block

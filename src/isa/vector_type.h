@@ -76,6 +76,13 @@ CONVLET_INLINE V in_order(V value) {
   return value;
 }
 
+// The same address, from which the compiler can reuse no earlier load.
+template <class T>
+CONVLET_INLINE T* reloaded(T* pointer) {
+  __asm__ volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 // The lanes that `kIndex(lane)` picks from `a` followed by `b`.
 template <size_t kCount, auto kIndex, class V, size_t... kLane>
 CONVLET_INLINE auto shuffle(V a, V b, std::index_sequence<kLane...> /*lanes*/ = {}) {
@@ -92,6 +99,11 @@ CONVLET_INLINE auto shuffle(V a, V b, std::index_sequence<kLane...> /*lanes*/ = 
 template <size_t kFirst, size_t kStep = 1>
 constexpr size_t counting(size_t lane) {
   return kFirst + lane * kStep;
+}
+
+template <size_t kPeriod>
+constexpr size_t cycling(size_t lane) {
+  return lane % kPeriod;
 }
 
 // Part `kPart` of `kParts` equal ones.

@@ -43,6 +43,39 @@ struct StageCall {
 
 using StageKernel = void (*)(const StageCall&);
 
+// ---- Finishing: from a tile of sums to the output ----
+
+// This many vectors of sums pack into one of bytes, so finishing is fastest on multiples of it.
+inline constexpr size_t kFinishVectors = 4;
+
+// Arrays are by output channel. A qu8 output is computed as qs8, 128 lower, and then flipped.
+struct FinishParameters {
+  const void* multipliers;
+  const int32_t* right_shifts;
+  // For the guard kernel alone.
+  const int32_t* wide_bias;  // or NULL
+  const int32_t* left_shifts;
+  const int32_t* limits;
+  float float_min;
+  float float_max;
+  int32_t min;
+  int32_t max;
+  int32_t zero_point;
+  uint8_t flip;
+};
+
+struct FinishCall {
+  std::byte* sums;
+  size_t sums_stride;
+  size_t rows;
+  size_t first_channel;
+  size_t channels;
+  std::byte* output;             // at first_channel
+  const size_t* output_offsets;  // one for each row
+};
+
+using FinishKernel = void (*)(const FinishCall&, const FinishParameters&);
+
 // ---- GEMM: rows of inputs times a panel of weights ----
 
 // How weights are kept. Narrow ones are converted as they are used.
@@ -76,9 +109,14 @@ struct GemmCall {
   const size_t* output_offsets;  // one for each row
   size_t columns;                // only the last vector may be partial
   Clamp clamp;
+  // NULL, or what turns integer sums into the output's bytes, as finish_float_rounding would.
+  const FinishParameters* finish;
+  size_t first_channel;
+  size_t last_step_inputs;  // a split kernel leaves out the floats that follow these in a segment
   // The weights that come next, to be prefetched in the course of this call.
   const std::byte* upcoming;
   size_t upcoming_bytes;
+  size_t output_lead;  // if not 0, the float outputs this far on are prefetched too
 };
 
 using GemmKernel = void (*)(const GemmCall&);
@@ -89,10 +127,18 @@ inline constexpr size_t kMaxPanelVectors = 7;
 
 inline constexpr size_t kMaxPanelWidth = 80;
 
+inline constexpr size_t kMaxTileRows = 8;  // more would run out of pointers
+
+// A few columns would leave most lanes idle, so a split kernel spreads each over several lanes. It
+// has a single panel, and stores whole tiles of its sums densely, whatever the offsets.
+inline constexpr size_t kSplitCount = 3;
+
 struct GemmKernels {
   Target target;
-  size_t lanes;
-  size_t depth;  // the products that one instruction adds to each sum
+  size_t split;  // the lanes of one column
+  size_t lanes;  // the columns in a vector
+  size_t depth;  // the products that one instruction adds to each column; 0 if there is no table
+  bool can_finish;
   size_t input_bytes;
   size_t weight_bytes;
   float products_per_cycle;  // a rough peak, for the cost model
@@ -102,9 +148,11 @@ struct GemmKernels {
     size_t tile_rows;
     GemmKernel kernel;
   } panels[kMaxPanelVectors];  // by vectors - 1
-  // One row has too few sums in a panel to hide latency, so these take several adjacent panels.
+                               // One row has too few sums in a panel to hide latency, so it takes
+                               // several adjacent full ones
+  // where it can. These kernels also convert narrow weights in registers.
   size_t one_row_panels;
-  GemmKernel one_row[kWeightStorageCount];
+  GemmKernel one_row[kWeightStorageCount][2];  // for a single panel, and for that many
   ExpandKernel expand[kWeightStorageCount];
 };
 
@@ -164,48 +212,61 @@ struct DepthwiseKernels {
   size_t lanes;
   size_t depth;  // adjacent kernel rows in one operand
   size_t operand_bytes;
-  DepthwiseKernel kernels[kDepthwiseShapeCount][kDepthwiseBlockCount];
+  DepthwiseKernel kernels[kDepthwiseShapeCount][kDepthwiseBlockCount];  // NULL for a shape left out
   void (*spread)(const SpreadCall&);
 };
 
-// ---- Finishing: from a tile of sums to the output ----
+// ---- Depthwise from bytes to bytes: an operand is some taps of one channel ----
 
-// This many vectors of sums pack into one of bytes, so finishing is fastest on multiples of it.
-inline constexpr size_t kFinishVectors = 4;
+// A block is a vector of bytes, in each of a few rows. Its weights are four vectors of initial
+// sums, four of multipliers, and then [group][height][4] vectors. Within each 16 channels, vector v
+// has the four from 4 * v on.
+inline constexpr size_t kByteDepthwiseHeading = 8;
 
-// Arrays are by output channel. A qu8 output is computed as qs8, 128 lower, and then flipped.
-struct FinishParameters {
-  const void* multipliers;
-  const int32_t* right_shifts;
-  // For the guard kernel alone.
-  const int32_t* wide_bias;  // or NULL
-  const int32_t* left_shifts;
-  const int32_t* limits;
-  float float_min;
-  float float_max;
-  int32_t min;
-  int32_t max;
-  int32_t zero_point;
-  uint8_t flip;
+// `addresses` is [groups][span][depth], where span = (rows - 1) * stride + height.
+struct ByteDepthwiseCall {
+  const uintptr_t* addresses;
+  size_t groups;
+  size_t channels;  // a partial last block moves back to overlap
+  const std::byte* weights;
+  std::byte* output;
+  size_t output_row_stride;
+  size_t pixels;  // which lie this far apart:
+  size_t input_pixel_step;
+  size_t output_pixel_step;
+  uint8_t input_flip;  // for the signedness that the product takes
+  const FinishParameters* finish;
 };
 
-struct FinishCall {
-  std::byte* sums;
-  size_t sums_stride;
-  size_t rows;
-  size_t first_channel;
-  size_t channels;
-  std::byte* output;             // at first_channel
-  const size_t* output_offsets;  // one for each row
-};
+using ByteDepthwiseKernel = void (*)(const ByteDepthwiseCall&);
 
-using FinishKernel = void (*)(const FinishCall&, const FinishParameters&);
+// As kDepthwiseShapes, but down the rows.
+inline constexpr DepthwiseShape kByteDepthwiseShapes[] = {{1, 1}, {3, 1}, {3, 2}};
+inline constexpr size_t kByteDepthwiseRows[] = {4, 2, 1};
+inline constexpr size_t kByteDepthwiseShapeCount =
+    sizeof kByteDepthwiseShapes / sizeof(DepthwiseShape);
+inline constexpr size_t kByteDepthwiseRowsCount = sizeof kByteDepthwiseRows / sizeof(size_t);
+
+// Kernels that are three high are mostly three wide, and spare the load of a fourth tap.
+constexpr size_t taps_in_operand(size_t height, size_t depth) {
+  return height == 3 && depth > 3 ? 3 : depth;
+}
+
+struct ByteDepthwiseKernels {
+  Target target;
+  size_t block_channels;
+  size_t depth;  // 0 if there is no table
+  bool inputs_are_signed;
+  ByteDepthwiseKernel kernels[kByteDepthwiseShapeCount][kByteDepthwiseRowsCount];  // some are NULL
+  ByteDepthwiseKernel partial;  // NULL, or one row of the first shape with less than a block
+};
 
 // ---- The families ----
 
 struct FloatKernels {
   using Built = TargetList<CONVLET_FLOAT_CONVOLUTION_TARGETS>;
   GemmKernels gemm;
+  GemmKernels split_gemms[kSplitCount];
   DepthwiseKernels depthwise;
   StageKernel stage_f32;
   StageKernel stage_f16;
@@ -216,10 +277,13 @@ struct FloatKernels {
 // The integer kernels that gain from dot product instructions.
 struct IntegerProductKernels {
   using Built = TargetList<CONVLET_INTEGER_PRODUCTS_TARGETS>;
-  GemmKernels word_gemm;  // int16 times int16
-  GemmKernels byte_gemm;  // bytes times int8; its depth is 0 if the target has none
+  GemmKernels word_gemm;                 // int16 times int16
+  GemmKernels byte_gemm;                 // bytes times int8, if the target has such a product
+  GemmKernels split_gemms[kSplitCount];  // of bytes if it has, and else of words
   bool byte_inputs_are_signed;
-  DepthwiseKernels depthwise;  // int16 times int16
+  DepthwiseKernels depthwise;           // int16 times int16
+  ByteDepthwiseKernels byte_depthwise;  // for weights that are int8
+  ByteDepthwiseKernels word_depthwise;
 };
 
 // The integer kernels before and after the products.

@@ -114,10 +114,11 @@ constexpr DepthwiseKernels depthwise_kernels() {
   const auto add = [&]<size_t kIndex>(std::integral_constant<size_t, kIndex>) {
     constexpr DepthwiseShape kShape = kDepthwiseShapes[kIndex / kDepthwiseBlockCount];
     constexpr size_t kOutputs = kDepthwiseBlocks[kIndex % kDepthwiseBlockCount];
-    table.kernels[kIndex / kDepthwiseBlockCount][kIndex % kDepthwiseBlockCount] = depthwise < P,
-                                                          kShape.width,
-                                                          kOutputs == 1 ? 1 : kShape.stride,
-                                                          kOutputs > ;
+    if constexpr (!kIsCompact || kShape.width == 1) {
+      constexpr size_t kStride = kOutputs == 1 ? 1 : kShape.stride;
+      constexpr DepthwiseKernel kKernel = depthwise<P, kShape.width, kStride, kOutputs>;
+      table.kernels[kIndex / kDepthwiseBlockCount][kIndex % kDepthwiseBlockCount] = kKernel;
+    }
   };
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     (add(std::integral_constant<size_t, kIndex>()), ...);

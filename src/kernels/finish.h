@@ -37,7 +37,6 @@ inline void guard_sums(const FinishCall& call, const FinishParameters& parameter
 template <class Output>
 [[gnu::flatten]] void finish_wide(const FinishCall& given, const FinishParameters& parameters) {
   constexpr bool kIsFloat = !std::is_same_v<Output, int32_t>;
-
   using Values = std::conditional_t<kIsFloat, F32, I32>;
   const FinishCall call = given;  // stores could alias the caller's
   const auto limit = [](float real, int32_t stored) {
@@ -65,6 +64,8 @@ template <class Output>
 
 // Each scales one vector of channels. A result may saturate, but only far outside a byte.
 struct FloatScaler {
+  FloatScaler() = default;
+  CONVLET_INLINE explicit FloatScaler(F32 given) : multiplier(given) {}
   CONVLET_INLINE FloatScaler(const FinishParameters& parameters, size_t channel)
       : multiplier(load_channels<F32>(parameters.multipliers, channel)) {}
 
@@ -78,7 +79,6 @@ struct FloatScaler {
 struct FixedPointScaler {
   CONVLET_INLINE FixedPointScaler(const FinishParameters& parameters, size_t channel)
       : multiplier(load_channels<I32>(parameters.multipliers, channel)),
-
         right_shift(load_channels<I32>(parameters.right_shifts, channel)) {}
 
   CONVLET_INLINE I32 operator()(I32 sums) const {
@@ -86,8 +86,26 @@ struct FixedPointScaler {
   }
 
   I32 multiplier;
-
   I32 right_shift;
+};
+
+// From four vectors of scaled sums to one of the output's bytes.
+struct BytePacker {
+  CONVLET_INLINE explicit BytePacker(const FinishParameters& parameters)
+      : zero_point(splat<I16>(static_cast<int16_t>(parameters.zero_point))),
+        min(splat<I8>(static_cast<int8_t>(parameters.min))),
+        max(splat<I8>(static_cast<int8_t>(parameters.max))),
+        flip(splat<I8>(static_cast<int8_t>(parameters.flip))) {}
+
+  CONVLET_INLINE I8 clamp(I8 bytes) const { return at_most(at_least(bytes, min), max) ^ flip; }
+  CONVLET_INLINE I8 operator()(I32 a, I32 b, I32 c, I32 d) const {
+    return clamp(pack_bytes(a, b, c, d, zero_point));
+  }
+
+  I16 zero_point;
+  I8 min;
+  I8 max;
+  I8 flip;
 };
 
 // Four vectors of sums pack into one of bytes: four of one row while the channels last, then one
@@ -95,17 +113,10 @@ struct FixedPointScaler {
 template <class Scaler>
 [[gnu::flatten]] void finish_bytes(const FinishCall& given, const FinishParameters& parameters) {
   const FinishCall call = given;
-  const I16 zero_point = splat<I16>(static_cast<int16_t>(parameters.zero_point));
-  const I8 min = splat<I8>(static_cast<int8_t>(parameters.min));
-  const I8 max = splat<I8>(static_cast<int8_t>(parameters.max));
-  const I8 flip = splat<I8>(static_cast<int8_t>(parameters.flip));
-  const auto pack = [&](I32 a, I32 b, I32 c, I32 d) {
-    return at_most(at_least(pack_bytes(a, b, c, d, zero_point), min), max) ^ flip;
-  };
+  const BytePacker pack(parameters);
   // The function from a row to its scaled sums, for the vector of channels at `c`.
   const auto column = [&](size_t c) {
     return [sums = call.sums + c * kSumBytes, stride = call.sums_stride,
-
             scale = Scaler(parameters, call.first_channel + c)](size_t row) {
       return scale(load<I32>(sums + row * stride));
     };

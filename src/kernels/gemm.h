@@ -1,7 +1,9 @@
 // The GEMM microkernel, which serves pointwise, general and transformed convolutions.
 #pragma once
 
+#include "base/sizes.h"
 #include "kernels/convolution_contract.h"
+#include "kernels/finish.h"
 #include "kernels/gemm_steps.h"
 
 namespace convlet::CONVLET_TARGET {
@@ -32,16 +34,37 @@ void expand_panel(const GemmCall& call, std::byte* panel) {
   }
 }
 
-inline constexpr bool kHasMaskedStores = kTarget == Target::avx512;
+// How far a call has come. The tables start at the next tile's first row.
+struct GemmCursor {
+  const size_t* input_offsets;
+  const size_t* output_offsets;
+  const int32_t* row_sums;
+  const std::byte* upcoming;
+  size_t prefetch_step;
+};
 
 // Out of line, since partial stores otherwise take much code.
-[[gnu::noinline]] inline void store_last_columns(const GemmCall& call, size_t row, size_t rows,
-                                                 const U32* sums) {
-  const size_t column = call.columns / kLanes * kLanes;
-  for (size_t r = 0; r < rows; ++r) {
-    store_first(call.output + call.output_offsets[row + r] + column * kSumBytes, sums[r],
-                call.columns - column);
-  }
+[[gnu::noinline]] inline void store_row_ends(std::byte* output, const size_t* offsets, size_t rows,
+                                             const U8* ends, size_t bytes) {
+  for (size_t r = 0; r < rows; ++r) store_first(output + offsets[r], ends[r], bytes);
+}
+
+// Stores the last piece of each row, of which only `bytes` bytes may belong to the output.
+// `pieces(put)` calls put(row, piece) for each.
+template <size_t kRows, size_t kPieceBytes, class Pieces>
+CONVLET_INLINE void write_row_ends(std::byte* output, const size_t* offsets, size_t bytes,
+                                   const Pieces& pieces) {
+  U8 ends[kRows];
+  const bool is_whole = bytes == kPieceBytes;
+  pieces([&](size_t r, auto piece) CONVLET_INLINE_LAMBDA {
+    if constexpr (kHasMasks) {
+      is_whole ? store(output + offsets[r], piece)
+               : store_first(output + offsets[r], as<Vec<uint8_t, kPieceBytes>>(piece), bytes);
+    } else {
+      store(is_whole ? static_cast<void*>(output + offsets[r]) : &ends[r], piece);
+    }
+  });
+  if (!kHasMasks && !is_whole) store_row_ends(output, offsets, kRows, ends, bytes);
 }
 
 // The sums of kRows rows and kPanels adjacent panels of kPanelVectors vectors.
@@ -60,7 +83,7 @@ struct GemmTile {
 
   Sums sums[kHeldRows][kVectors];
 
-  CONVLET_INLINE void start(const GemmCall& call, size_t row) {
+  CONVLET_INLINE void start(const GemmCall& call, const int32_t*& row_sums) {
     CONVLET_UNROLL
     for (size_t v = 0; v < kVectors; ++v) {
       Sums initial{};
@@ -70,15 +93,17 @@ struct GemmTile {
       for (size_t r = 0; r < kHeldRows; ++r) sums[r][v] = initial;
     }
     if constexpr (sizeof(typename P::Input) == 1) {
-      if (call.row_sums == nullptr) return;
+      if (row_sums == nullptr) [[likely]]
+        return;
       CONVLET_UNROLL
       for (size_t r = 0; r < kRows; ++r) {
-        const U32 row_sum = splat<U32>(call.row_sums[(row + r) * kLanes]);
+        const U32 row_sum = splat<U32>(row_sums[r * kLanes]);
         CONVLET_UNROLL
         for (size_t v = 0; v < kVectors; ++v) {
           sums[r][v] -= row_sum * load<U32>(call.weight_zero_points + v * kLanes);
         }
       }
+      row_sums += kRows * kLanes;
     }
   }
 
@@ -93,66 +118,122 @@ struct GemmTile {
     Steps::template add<kCount>(sums, inputs, offset, operand);
   }
 
-  CONVLET_INLINE void write(const GemmCall& call, size_t row) {
+  CONVLET_INLINE void write(const GemmCall& call, const size_t* offsets) {
     clamp_sums(sums, call.clamp);
     std::byte* const output = call.output;
-    const size_t* const offsets = call.output_offsets + row;
     // Integer sums go to scratch, which has room for whole vectors.
-    const bool whole = !P::kIsFloat || call.columns >= kVectors * kLanes;
-    const size_t last_columns = whole ? kLanes : call.columns % kLanes;
-    U32 last[kRows];
-    CONVLET_UNROLL
-    for (size_t r = 0; r < kRows; ++r) {
-      std::byte* const first = output + offsets[r];
+    constexpr size_t kWhole = kVectors - (P::kIsFloat ? 1 : 0);
+    const size_t last_bytes = (call.columns - kWhole * kLanes) * kSumBytes;
+    const auto rows = [&](const auto& put) CONVLET_INLINE_LAMBDA {
       CONVLET_UNROLL
-      for (size_t v = 0; v + 1 < kVectors; ++v) store(first + v * sizeof(Sums), sums[r][v]);
-      std::byte* const end = first + (kVectors - 1) * sizeof(Sums);
-      if constexpr (P::kIsFloat && kHasMaskedStores) {
-        store_first(end, sums[r][kVectors - 1], last_columns);
-      } else {
-        store(whole ? static_cast<void*>(end) : &last[r], sums[r][kVectors - 1]);
+      for (size_t r = 0; r < kRows; ++r) {
+        std::byte* const first = output + offsets[r];
+        CONVLET_UNROLL
+        for (size_t v = 0; v != kWhole; ++v) store(first + v * sizeof(Sums), sums[r][v]);
+        put(r, sums[r][kVectors - 1]);
       }
+    };
+    if constexpr (P::kIsFloat) {
+      write_row_ends<kRows, sizeof(Sums)>(output + kWhole * sizeof(Sums), offsets, last_bytes,
+                                          rows);
+    } else {
+      rows([](size_t, Sums) {});
     }
-    if (!whole && !kHasMaskedStores) store_last_columns(call, row, kRows, last);
   }
 
-  // Computes the tiles from `row` to `end`.
-  static void run(const GemmCall& call, size_t row, size_t end, const std::byte* upcoming,
-                  size_t prefetch_step) {
+  // Four vectors pack into one: four of a row, two of two rows, or one of four.
+  template <size_t kFirst = 0>
+  CONVLET_INLINE void finish(const GemmCall& call, const size_t* offsets) {
+    constexpr size_t kWidth = kVectors - kFirst >= 4 ? 4 : kVectors - kFirst >= 2 ? 2 : 1;
+    constexpr size_t kPackedRows = 4 / kWidth;
+    const BytePacker pack(*call.finish);
+    const size_t channel = call.first_channel + kFirst * kLanes;
+    FloatScaler scalers[kWidth];
+    CONVLET_UNROLL
+    for (size_t v = 0; v < kWidth; ++v) scalers[v] = {*call.finish, channel + v * kLanes};
+    const auto rows = [&](const auto& put) CONVLET_INLINE_LAMBDA {
+      CONVLET_UNROLL
+      for (size_t r = 0; r < kRows; r += kPackedRows) {
+        const auto scaled = [&](size_t i) CONVLET_INLINE_LAMBDA {
+          const size_t row = r + i / kWidth < kRows ? r + i / kWidth : r;
+          return scalers[i % kWidth](as<I32>(sums[row][kFirst + i % kWidth]));
+        };
+        const I8 bytes = pack(scaled(0), scaled(1), scaled(2), scaled(3));
+        [&]<size_t... kPart>(std::index_sequence<kPart...>) CONVLET_INLINE_LAMBDA {
+          ((r + kPart < kRows ? put(r + kPart, part<kPackedRows, kPart>(bytes)) : void()), ...);
+        }
+        (std::make_index_sequence<kPackedRows>());
+      }
+    };
+    std::byte* const output = call.output + kFirst * kLanes;
+    if constexpr (kFirst + kWidth == kVectors) {
+      write_row_ends<kRows, kWidth * kLanes>(output, offsets, call.columns - kFirst * kLanes, rows);
+    } else {
+      rows([&](size_t r, auto piece) CONVLET_INLINE_LAMBDA { store(output + offsets[r], piece); });
+      finish<kFirst + kWidth>(call, offsets);
+    }
+  }
+
+  CONVLET_INLINE static void prefetch_outputs(const GemmCall& call, const size_t* offsets) {
+    constexpr size_t kBytes = kVectors * sizeof(Sums);
+    CONVLET_NO_UNROLL
+    for (size_t r = 0; r < kRows; ++r) {
+      const uintptr_t first =
+          reinterpret_cast<uintptr_t>(call.output) + offsets[r] + call.output_lead;
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kBytes; i += kCacheLineBytes)
+        __builtin_prefetch(reinterpret_cast<const void*>(first + i), 1);
+    }
+  }
+
+  [[gnu::noinline]] static void run(const GemmCall& call, GemmCursor& cursor, size_t tiles) {
+    // The rows need the registers, so nothing is kept from one tile to the next.
+    for (; tiles != 0; --tiles) compute(*reloaded(&call), *reloaded(&cursor));
+  }
+
+  CONVLET_INLINE static void compute(const GemmCall& call, GemmCursor& cursor) {
     const size_t panel_bytes = call.panel_steps * kStepBytes;
     const size_t whole_bytes = call.steps / kSteps * kSteps * kOperandBytes;
-    for (; row < end; row += kRows) {
-      GemmTile tile;
-      tile.start(call, row);
-      Steps::arrange(tile.sums);
-      const std::byte* inputs[kHeldRows];
-      CONVLET_UNROLL
-      for (size_t r = 0; r < kHeldRows; ++r) {
-        inputs[r] = call.input + call.input_offsets[row + (r < kRows ? r : kRows - 1)];
-      }
-      const Segment* segment = call.segments;
-      for (const Segment* const segments_end = segment + call.segment_count;
-           segment != segments_end; ++segment) {
-        const std::byte* weights = call.weights + segment->first_step * kStepBytes;
-        size_t offset = segment->input_offset;
-        for (const size_t last = offset + whole_bytes; offset != last;
-             offset += kSteps * kOperandBytes, weights += kSteps * kStepBytes) {
-          tile.template add<kSteps>(call, inputs, offset, weights, panel_bytes);
-          CONVLET_UNROLL
-          for (size_t i = 0; i < kPrefetches; ++i)
-            __builtin_prefetch(upcoming + i * prefetch_step, 0, 2);
-          upcoming += kPrefetches * prefetch_step;
-        }
-        for (size_t rest = call.steps % kSteps; rest != 0; --rest) {
-          tile.template add<1>(call, inputs, offset, weights, panel_bytes);
-          offset += kOperandBytes;
-          weights += kStepBytes;
-          if constexpr (kSteps == 2) break;  // so that it is no loop
-        }
-      }
-      Steps::arrange(tile.sums);
-      tile.write(call, row);
+    const size_t prefetch_step = cursor.prefetch_step;
+    const std::byte* upcoming = cursor.upcoming;
+    if (P::kIsFloat && call.output_lead != 0) prefetch_outputs(call, cursor.output_offsets);
+    GemmTile tile;
+    tile.start(call, cursor.row_sums);
+    Steps::arrange(tile.sums);
+    const std::byte* inputs[kHeldRows];
+    CONVLET_UNROLL
+    for (size_t r = 0; r < kHeldRows; ++r) {
+      inputs[r] = call.input + cursor.input_offsets[r < kRows ? r : kRows - 1];
     }
+    cursor.input_offsets += kRows;
+    const Segment* segment = call.segments;
+    const Segment* const segments_end = segment + call.segment_count;
+    do {
+      const std::byte* weights = call.weights + segment->first_step * kStepBytes;
+      size_t offset = segment->input_offset;
+      for (const size_t last = offset + whole_bytes; offset != last;
+           offset += kSteps * kOperandBytes, weights += kSteps * kStepBytes) {
+        tile.template add<kSteps>(call, inputs, offset, weights, panel_bytes);
+        CONVLET_UNROLL
+        for (size_t i = 0; i < kPrefetches; ++i)
+          __builtin_prefetch(upcoming + i * prefetch_step, 0, 2);
+        upcoming += kPrefetches * prefetch_step;
+      }
+      for (size_t rest = call.steps % kSteps; rest != 0; --rest) {
+        tile.template add<1>(call, inputs, offset, weights, panel_bytes);
+        offset += kOperandBytes;
+        weights += kStepBytes;
+        if constexpr (kSteps == 2) break;  // so that it is no loop
+      }
+    } while (++segment != segments_end);
+    Steps::arrange(tile.sums);
+    cursor.upcoming = upcoming;
+    const size_t* const offsets = cursor.output_offsets;
+    cursor.output_offsets += kRows;
+    if constexpr (P::kCanFinish) {
+      if (call.finish != nullptr) return tile.finish(call, offsets);
+    }
+    tile.write(call, offsets);
   }
 
   // For each kSteps steps.
@@ -160,77 +241,149 @@ struct GemmTile {
   static constexpr size_t kPrefetches = kPanels > 1 ? 0 : (kPrefetchedBytes + 63) / 64;
 };
 
-#ifdef __OPTIMIZE_SIZE__
-inline constexpr size_t kMaxTileRows = 2;
-#else
-inline constexpr size_t kMaxTileRows = 8;  // more would run out of pointers
-#endif
-
 // As many rows as the registers have room for.
 template <class P>
 constexpr size_t tile_rows(size_t vectors) {
+#ifdef __OPTIMIZE_SIZE__
+  constexpr size_t kMost = 2;
+#else
+  constexpr size_t kMost = kMaxTileRows;
+#endif
   const size_t rows = StepsOf<P>::max_rows(vectors);
-  return rows < kMaxTileRows ? rows : kMaxTileRows;
+  return rows < kMost ? rows : kMost;
 }
 
-// Any number of rows, as tiles of nearly equal height: a short last one would be bound by latency.
+// The tile that takes this many rows. Fewer than eight sums wait for each other anyway, and only
+// full panels, which do most of the work, are worth a tile of each height.
+template <class P>
+constexpr size_t tile_holding(size_t rows, size_t vectors) {
+  const size_t most = tile_rows<P>(vectors);
+  const size_t least = (vectors + 7) / vectors;
+  const size_t middle = most > least + 4 ? (least + most) / 2 : most;
+  if (least >= most || rows <= least) return least < most ? least : most;
+  const size_t whole = rows + rows % StepsOf<P>::kRowMultiple;
+  return vectors == StepsOf<P>::kFullVectors && whole <= most ? whole
+         : rows <= middle                                     ? middle
+                                                              : most;
+}
+
+// The tiles of a panel, by the rows that they are to take.
+struct PanelTiles {
+  struct Tile {
+    size_t height;
+    void (*run)(const GemmCall&, GemmCursor&, size_t tiles);
+  };
+
+  size_t most_rows;
+  size_t steps_a_turn;
+  size_t prefetches_a_turn;
+  Tile by_rows[kMaxTileRows];
+};
+
+// One tile, whose spare rows repeat the last.
+inline void run_short_tile(const GemmCall& call, GemmCursor& cursor, Range rows,
+                           const PanelTiles::Tile& tile) {
+  size_t input_offsets[kMaxTileRows];
+  size_t output_offsets[kMaxTileRows];
+  int32_t row_sums[kMaxTileRows * kLanes];
+  for (size_t r = 0; r < tile.height; ++r) {
+    const size_t row = r < rows.size() ? rows.begin + r : rows.end - 1;
+    input_offsets[r] = call.input_offsets[row];
+    output_offsets[r] = call.output_offsets[row];
+    if (call.row_sums != nullptr) row_sums[r * kLanes] = call.row_sums[row * kLanes];
+  }
+  cursor.input_offsets = input_offsets;
+  cursor.output_offsets = output_offsets;
+  if (call.row_sums != nullptr) cursor.row_sums = row_sums;
+  tile.run(call, cursor, 1);
+}
+
+[[gnu::noinline]] inline void run_tiles(const GemmCall& call, const PanelTiles& panel,
+                                        size_t tall_tiles) {
+  GemmCursor cursor{call.input_offsets, call.output_offsets, call.row_sums, call.upcoming, 0};
+  const size_t most = panel.most_rows;
+  size_t rest = call.rows - tall_tiles * most;
+  if (call.upcoming_bytes != 0) {
+    const auto turns =
+        static_cast<uint32_t>(call.steps) / static_cast<uint32_t>(panel.steps_a_turn);
+    const size_t prefetches =
+        (tall_tiles + (rest != 0 ? 1 : 0)) * call.segment_count * turns * panel.prefetches_a_turn;
+    const size_t step =
+        static_cast<uint32_t>(call.upcoming_bytes) / static_cast<uint32_t>(prefetches + 1) + 1;
+    cursor.prefetch_step = step < kCacheLineBytes ? step : kCacheLineBytes;
+  }
+  // Rows that would leave a tile part empty may share two with those of the last tall one.
+  const auto height = [&](size_t rows) { return panel.by_rows[rows - 1].height; };
+  if (const size_t half = (most + rest + 1) / 2;
+      tall_tiles != 0 && rest != 0 &&
+      height(half) + height(most + rest - half) < most + height(rest)) {
+    --tall_tiles;
+    rest = half;
+  }
+  if (tall_tiles != 0) panel.by_rows[most - 1].run(call, cursor, tall_tiles);
+  for (Range left{tall_tiles * most, call.rows}; left.size() != 0;) {
+    const Range rows = left.block(left.begin, rest);
+    run_short_tile(call, cursor, rows, panel.by_rows[rows.size() - 1]);
+    left.begin = rows.end;
+  }
+}
+
 template <class P, size_t kVectors>
 void gemm_panel(const GemmCall& call) {
-  constexpr size_t kMaxRows = tile_rows<P>(kVectors);
-  using Run = void (*)(const GemmCall&, size_t, size_t, const std::byte*, size_t);
-  static constexpr auto kRuns = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    struct {
-      Run by_rows[kMaxRows + 1];
-    } runs = {{nullptr, GemmTile<P, kIndex + 1, kVectors>::run...}};
-    return runs;
+  constexpr size_t kMostRows = tile_rows<P>(kVectors);
+  using Tallest = GemmTile<P, kMostRows, kVectors>;
+  static constexpr PanelTiles kTiles = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return PanelTiles{kMostRows,
+                      Tallest::kSteps,
+                      Tallest::kPrefetches,
+                      {{tile_holding<P>(kIndex + 1, kVectors),
+                        GemmTile<P, tile_holding<P>(kIndex + 1, kVectors), kVectors>::run}...}};
   }
-  (std::make_index_sequence<kMaxRows>());
-
-  const auto rows = static_cast<uint32_t>(call.rows);
-  const uint32_t tiles = (rows + kMaxRows - 1) / kMaxRows;
-  const uint32_t height = rows / tiles;
-  const uint32_t taller = rows % tiles;
-  const auto prefetches =
-      static_cast<uint32_t>(call.segment_count * (call.steps / StepsOf<P>::kSteps) *
-                            GemmTile<P, 1, kVectors>::kPrefetches);
-  const size_t even_step =
-      static_cast<uint32_t>(call.upcoming_bytes) / (tiles * prefetches + 1) + 1;
-  const size_t step = even_step < 64 ? even_step : 64;
-  const size_t split = taller * (height + 1);
-  if (taller != 0) kRuns.by_rows[height + 1](call, 0, split, call.upcoming, step);
-  kRuns.by_rows[height](call, split, rows, call.upcoming + taller * prefetches * step, step);
+  (std::make_index_sequence<kMostRows>());
+  run_tiles(call, kTiles, call.rows / kMostRows);
 }
 
 template <class P>
-inline constexpr size_t kOneRowPanels = 8 / StepsOf<P>::kFullVectors;
+inline constexpr size_t kOneRowPanels = kIsCompact ? 1 : 8 / StepsOf<P>::kFullVectors;
 
-template <class P, class Stored>
+template <class P, class Stored, size_t kPanels>
 void gemm_one_row(const GemmCall& call) {
-  GemmTile<P, 1, StepsOf<P>::kFullVectors, kOneRowPanels<P>, Stored>::run(call, 0, call.rows,
-                                                                          nullptr, 0);
+  GemmCursor cursor{call.input_offsets, call.output_offsets, call.row_sums, nullptr, 0};
+  GemmTile<P, 1, StepsOf<P>::kFullVectors, kPanels, Stored>::run(call, cursor, call.rows);
+}
+
+// A table without its kernels.
+template <class P>
+constexpr GemmKernels describe_product(float vectors_per_cycle) {
+  GemmKernels table{};
+  table.target = kTarget;
+  table.split = P::kSplit;
+  table.lanes = kLanes / P::kSplit;
+  table.depth = P::kDepth * P::kSplit;
+  table.input_bytes = sizeof(typename P::Input);
+  table.weight_bytes = sizeof(typename P::Weight);
+  table.products_per_cycle = vectors_per_cycle * kLanes * P::kDepth;
+  return table;
 }
 
 // `Narrow` are the further types that weights may be stored in.
 template <class P, class... Narrow>
 constexpr GemmKernels gemm_kernels(float vectors_per_cycle) {
   static_assert((StepsOf<P>::kFullVectors + 1) * kLanes <= kMaxPanelWidth);
-  GemmKernels table{};
-  table.target = kTarget;
-  table.lanes = kLanes;
-  table.depth = P::kDepth;
-  table.input_bytes = sizeof(typename P::Input);
-  table.weight_bytes = sizeof(typename P::Weight);
-  table.products_per_cycle = vectors_per_cycle * kLanes * P::kDepth;
+  GemmKernels table = describe_product<P>(vectors_per_cycle);
+  table.can_finish = P::kCanFinish;
   table.panel_vectors = StepsOf<P>::kFullVectors;
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     ((table.panels[kIndex] = {tile_rows<P>(kIndex + 1), gemm_panel<P, kIndex + 1>}), ...);
   }
   (std::make_index_sequence<StepsOf<P>::kFullVectors + 1>());
   table.one_row_panels = kOneRowPanels<P>;
-  table.one_row[0] = gemm_one_row<P, typename P::Weight>;
+  table.one_row[0][0] = table.panels[table.panel_vectors - 1].kernel;
+  table.one_row[0][1] = gemm_one_row<P, typename P::Weight, kOneRowPanels<P>>;
   [[maybe_unused]] const auto add = [&]<class Stored>(Stored) {
     constexpr auto kStorage = sizeof(Stored) == 1 ? WeightStorage::kByte : WeightStorage::kHalf;
-    table.one_row[static_cast<size_t>(kStorage)] = gemm_one_row<P, Stored>;
+    table.one_row[static_cast<size_t>(kStorage)][0] = gemm_one_row<P, Stored, 1>;
+    table.one_row[static_cast<size_t>(kStorage)][1] = gemm_one_row<P, Stored, kOneRowPanels<P>>;
     table.expand[static_cast<size_t>(kStorage)] = expand_panel<P, Stored>;
   };
   (add(Narrow{}), ...);

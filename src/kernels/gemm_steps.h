@@ -26,9 +26,10 @@ struct BroadcastSteps {
 
   CONVLET_INLINE static void arrange(auto& /*sums*/) {}
 
-  template <size_t kCount, class Sums, size_t kRows, size_t kVectors>
+  // With a mask, the inputs count only in its lanes.
+  template <size_t kCount, class Sums, size_t kRows, size_t kVectors, class... Mask>
   CONVLET_INLINE static void add(Sums (&sums)[kRows][kVectors], const std::byte* const* inputs,
-                                 size_t offset, const auto& weights) {
+                                 size_t offset, const auto& weights, Mask... mask) {
     CONVLET_UNROLL
     for (size_t step = 0; step < kCount; ++step) {
       typename P::Weights operands[kVectors];
@@ -39,7 +40,8 @@ struct BroadcastSteps {
       }
       CONVLET_UNROLL
       for (size_t r = 0; r < kRows; ++r) {
-        const auto input = P::broadcast(inputs[r] + offset + step * sizeof(typename P::Operand));
+        auto input = P::broadcast(inputs[r] + offset + step * sizeof(typename P::Operand));
+        ((input = as<decltype(input)>(as<Mask>(input) & mask)), ...);
         CONVLET_UNROLL
         for (size_t v = 0; v < kVectors; ++v)
           sums[r][v] = in_order(dot_add(sums[r][v], input, operands[v]));

@@ -6,16 +6,9 @@
 
 namespace convlet::CONVLET_TARGET {
 
-// Reduces kCount vectors to one, in which each keeps an equal share of the lanes, in order.
 template <size_t kCount, class Source>
-CONVLET_INLINE I32 fold_maxima(const Source& vector, size_t first = 0) {
-  if constexpr (kCount == 1) {
-    return vector(first);
-  } else {
-    const I32 a = fold_maxima<kCount / 2>(vector, first);
-    const I32 b = fold_maxima<kCount / 2>(vector, first + kCount / 2);
-    return at_least(shuffle<kLanes, counting<0, 2>>(a, b), shuffle<kLanes, counting<1, 2>>(a, b));
-  }
+CONVLET_INLINE I32 fold_maxima(const Source& vector) {
+  return fold<kCount>(vector, [](I32 a, I32 b) CONVLET_INLINE_LAMBDA { return at_least(a, b); });
 }
 
 inline MagnitudeRange measure(const float* pixels, size_t count, size_t channels,

@@ -23,9 +23,13 @@ struct Product {
   using Weight = WeightElement;
   using Sums = SumVector;
   static constexpr size_t kDepth = kDepthValue;
+  static constexpr size_t kSplit = 1;
   using Inputs = Vec<Input, kLanes * kDepth>;
   using Weights = Vec<Weight, kLanes * kDepth>;
   static constexpr bool kIsFloat = std::is_same_v<Sums, F32>;
+  // Beside a product of bytes, that of words serves only the transforms.
+  static constexpr bool kCanFinish =
+      !kIsFloat && !kIsCompact && (sizeof(Input) == 1 || std::is_void_v<ByteDotInput>);
 
   // One lane's inputs.
   using Operand = std::conditional_t<kDepth == 1, Input, int32_t>;
@@ -39,14 +43,34 @@ struct Product {
 using FloatProduct = Product<float, float, F32, 1>;
 using WordProduct = Product<int16_t, int16_t, U32, kWordDepth>;
 
+// Each column has kParts adjacent lanes, which take adjacent operands of P.
+template <class P, size_t kParts>
+struct SplitProduct : P {
+  static constexpr size_t kSplit = kParts;
+  using Operand = Vec<typename P::Operand, kParts>;
+
+  CONVLET_INLINE static typename P::Inputs broadcast(const std::byte* operand) {
+    using Inputs = typename P::Inputs;
+    if constexpr (kParts == kLanes) {
+      return load<Inputs>(operand);
+    } else if constexpr (sizeof(Operand) == sizeof(int64_t)) {
+      return as<Inputs>(splat<Vec<int64_t, sizeof(Inputs) / 8>>(load<int64_t>(operand)));
+    } else {
+      return as<Inputs>(repeat(load<Vec<int32_t, kParts>>(operand)));
+    }
+  }
+};
+
 // For matrix_add, where a vector of sums takes two registers of weights.
 struct MatrixProduct {
   using Input = int8_t;
   using Weight = int8_t;
   using Sums = U32;
   static constexpr size_t kDepth = 8;
+  static constexpr size_t kSplit = 1;
   using Weights = I8;
   static constexpr bool kIsFloat = false;
+  static constexpr bool kCanFinish = true;
   using Operand = int64_t;
 };
 

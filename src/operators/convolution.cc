@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "algorithms/byte_depthwise_plan.h"
 #include "algorithms/depthwise_plan.h"
 #include "algorithms/gemm_plan.h"
 #include "algorithms/transform_plan.h"
@@ -14,6 +15,10 @@ namespace convlet {
 namespace {
 
 bool is_forced(const ConvolutionSpec& spec) { return spec.algorithm > CONVLET_ALGORITHM_DIRECT; }
+
+bool is_depthwise(const Cpu& cpu, const ConvolutionSpec& spec) {
+  return !is_forced(spec) && DepthwiseWeights::suits(cpu, spec);
+}
 
 [[noreturn]] void refuse_algorithm(const ConvolutionSpec& spec, const char* reason) {
   fail(CONVLET_UNSUPPORTED, "algorithm is %s, but %s; use AUTO",
@@ -26,10 +31,16 @@ bool is_forced(const ConvolutionSpec& spec) { return spec.algorithm > CONVLET_AL
 struct Convolution::Shared {
   Shared(const Context& context, const CheckedConvolution& layer)
       : spec(layer.spec),
-        epilogue(context, layer, DepthwiseWeights::folded_pixels(context.cpu, spec)),
+        epilogue(context, layer,
+                 (is_depthwise(context.cpu, spec) ? DepthwiseWeights::folded_pixels
+                                                  : GemmWeights::folded_pixels)(context.cpu, spec)),
         transformed_(context.allocator) {
-    if (!is_forced(spec) && DepthwiseWeights::suits(context.cpu, spec)) {
-      depthwise.emplace(context, layer, epilogue);
+    if (is_depthwise(context.cpu, spec)) {
+      if (const auto* kernels = ByteDepthwiseWeights::kernels_for(context.cpu, layer, epilogue)) {
+        byte_depthwise.emplace(context, layer, epilogue, *kernels);
+      } else {
+        depthwise.emplace(context, layer, epilogue);
+      }
       return;
     }
     gemm.emplace(context, layer, epilogue);
@@ -51,8 +62,7 @@ struct Convolution::Shared {
   std::optional<Tiling> tiling_for(const Problem& problem) {
     if (!gemm || obstacle_to_transforms(spec) != nullptr) return {};
     const GemmKernels& kernels = TransformWeights::kernels_for(problem.cpu, spec);
-    const double direct =
-        is_forced(spec) ? HUGE_VAL : direct_cycles(problem, gemm->kernels(), gemm->can_skip_taps());
+    const double direct = is_forced(spec) ? HUGE_VAL : GemmPlan::choose(problem, *gemm).cycles;
     if (!could_gain_ && !choose_tiling(problem, kernels, {}, direct)) return {};
     could_gain_ = true;
     return choose_tiling(problem, kernels, facts(), direct);
@@ -74,7 +84,8 @@ struct Convolution::Shared {
 
   const ConvolutionSpec spec;
   const Epilogue epilogue;
-  // One of these two.
+  // One of these.
+  std::optional<ByteDepthwiseWeights> byte_depthwise;
   std::optional<DepthwiseWeights> depthwise;
   std::optional<GemmWeights> gemm;
 
@@ -112,14 +123,14 @@ void Convolution::plan() {
   if (const auto tiling = layer.tiling_for(problem)) {
     plan_ = make_owned<TransformPlan>(allocator, problem, layer.transformed(context(), *tiling),
                                       layer.facts(), *layer.gemm, layer.epilogue);
+  } else if (layer.byte_depthwise) {
+    plan_ = make_owned<ByteDepthwisePlan>(allocator, layer.spec, *layer.byte_depthwise,
+                                          layer.epilogue, geometry);
   } else if (layer.depthwise) {
     plan_ = make_owned<DepthwisePlan>(allocator, layer.spec, *layer.depthwise, layer.epilogue, cpu,
                                       geometry);
   } else {
-    const bool is_finite = layer.spec.quantized() || (GemmPlan::has_idle_taps(geometry) &&
-                                                      std::isfinite(layer.facts().sum_bound));
-    plan_ = make_owned<GemmPlan>(allocator, layer.spec, *layer.gemm, layer.epilogue, cpu, geometry,
-                                 is_finite);
+    plan_ = make_owned<GemmPlan>(allocator, problem, *layer.gemm, layer.epilogue);
   }
   set_kernel_name("%s/%s", dtype_name(layer.spec.input.dtype), plan_->name());
 }
@@ -132,7 +143,12 @@ void Convolution::run(const convlet_input* inputs, const convlet_output* outputs
                       const Resources& resources) const {
   const auto input = ImageView::of(inputs[0].data, input_layout(0, inputs[0].strides));
   const auto output = ImageView::of(outputs[0].data, output_layout(0, outputs[0].strides));
-  const Partition partition = plan_->partition(plan_->workload().threads(resources));
+  const size_t threads = plan_->workload().threads(resources);
+  if (threads == 1) {  // the driver would be much of a small layer's time
+    const FloatModeScope mode(plan_->workload().float_mode);
+    return plan_->compute(plan_->whole(), input, output, resources.workspace.data());
+  }
+  const Partition partition = plan_->partition(threads);
   run_parallel(resources, plan_->workload(), partition.count(),
                [&](size_t index, std::byte* scratch) {
                  plan_->compute(partition.region(index), input, output, scratch);

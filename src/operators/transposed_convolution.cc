@@ -185,9 +185,8 @@ void TransposedConvolution::run(const convlet_input* source, const convlet_outpu
       if (!part.has_outputs) continue;
       const Plan& plan = part.convolution.current_plan();
       const Partition partition = plan.partition(threads, pieces);
-      const ImageView view{output.address_of(0, part.first_row, part.first_column),
-                           output.image_stride, output.row_stride * rows_.window.stride,
-                           output.pixel_stride * columns_.window.stride};
+      const ImageView view = output.lattice(part.first_row, part.first_column, rows_.window.stride,
+                                            columns_.window.stride);
       const Range regions = even_part(partition.count(), items, index);
       if (regions.size() != 0) plan.compute(partition.region(regions.begin), input, view, scratch);
     }

@@ -25,14 +25,34 @@ Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_
           pad(pad_before, names.before), pad(pad_after, names.after)};
 }
 
-Range Axis::live_taps() const {
+Range Axis::live_taps(Range outputs) const {
   const auto step = static_cast<int64_t>(dilation);
   const auto last_tap = static_cast<int64_t>(kernel) - 1;
-  const int64_t before = -position(std::max<size_t>(output, 1) - 1);
-  const int64_t first = std::clamp<int64_t>((before + step - 1) / step, 0, last_tap);
-  const int64_t last =
-      std::clamp((pad_before + static_cast<int64_t>(input) - 1) / step, first, last_tap);
+  const auto taps_in = [&](int64_t distance) { return step == 1 ? distance : distance / step; };
+  const int64_t first =
+      std::clamp<int64_t>(taps_in(step - 1 - position(outputs.end - 1)), 0, last_tap);
+  const int64_t last = std::clamp(
+      taps_in(static_cast<int64_t>(input) - 1 - position(outputs.begin)), first, last_tap);
   return {static_cast<size_t>(first), static_cast<size_t>(last) + 1};
+}
+
+Range Axis::inner_outputs() const {
+  const size_t begin = first_reaching(0, 0);
+  return {begin, std::max(begin, first_reaching(kernel - 1, input))};
+}
+
+size_t Axis::first_reaching(size_t tap, size_t index) const {
+  const auto step = static_cast<int64_t>(stride);
+  const int64_t distance = std::max<int64_t>(static_cast<int64_t>(index) - position(0, tap), 0);
+  return static_cast<size_t>(
+      std::min<int64_t>(step == 1 ? distance : (distance + step - 1) / step, output));
+}
+
+// It ends where a tap enters the input, or one leaves it.
+Range Axis::zone_from(size_t first) const {
+  const Range taps = live_taps({first, first + 1});
+  return {first, std::min(taps.begin != 0 ? first_reaching(taps.begin - 1, 0) : output,
+                          taps.size() > 1 ? first_reaching(taps.end - 1, input) : output)};
 }
 
 Axis place_window(const Window& window, convlet_padding padding, size_t input,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 #include "base/sizes.h"
 #include "convlet.h"
@@ -33,6 +34,15 @@ struct Window {
   int64_t extent() const {
     return static_cast<int64_t>(kernel - 1) * static_cast<int64_t>(dilation) + 1;
   }
+  // Outputs this far apart meet inputs that are a dilation apart, and so are a convolution of those
+  // with the undilated window.
+  size_t period() const {
+    return kernel == 1 || dilation == 1 ? 1 : dilation / std::gcd(stride, dilation);
+  }
+  size_t input_step() const { return kernel == 1 ? 1 : dilation; }
+  Window undilated() const {
+    return {kernel, input_step() == 1 ? stride : stride / std::gcd(stride, dilation)};
+  }
   // The input index of a tap, which lies outside the input if it is padding.
   int64_t position(size_t output, size_t tap = 0) const {
     return static_cast<int64_t>(output) * static_cast<int64_t>(stride) +
@@ -46,8 +56,15 @@ Window checked_window(size_t kernel, size_t stride, size_t dilation, size_t pad_
 
 // A window placed on an input, with SAME padding worked out.
 struct Axis : Window {
-  // From the first tap that reaches the input to the last; at least one.
-  Range live_taps() const;
+  // From the first tap with which some outputs reach the input to the last; at least one.
+  Range live_taps(Range outputs) const;
+  Range live_taps() const { return live_taps({0, std::max<size_t>(output, 1)}); }
+  // The outputs from `first` on that have its live taps.
+  Range zone_from(size_t first) const;
+  // The first output at which a tap lies at an input index or past it; or else the end.
+  size_t first_reaching(size_t tap, size_t index) const;
+  // The outputs whose windows meet no padding.
+  Range inner_outputs() const;
   // From the first to the last input that some outputs read.
   Range inputs_of(Range outputs) const {
     const auto within = [&](int64_t index) {

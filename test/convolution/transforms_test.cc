@@ -12,12 +12,15 @@ struct Transform {
   convlet_algorithm algorithm;
   Range kernel;
   size_t stride;
+  Range dilation = {1, 1};
 };
 
 constexpr Transform kWinograd3{"winograd", CONVLET_ALGORITHM_WINOGRAD, {3, 3}, 1};
 constexpr Transform kWinograd3Stride2{"winograd", CONVLET_ALGORITHM_WINOGRAD, {3, 3}, 2};
 constexpr Transform kWinograd5{"winograd", CONVLET_ALGORITHM_WINOGRAD, {5, 5}, 1};
 constexpr Transform kWinograd7{"winograd", CONVLET_ALGORITHM_WINOGRAD, {7, 7}, 1};
+constexpr Transform kDilated{"winograd", CONVLET_ALGORITHM_WINOGRAD, {3, 3}, 1, {2, 5}};
+constexpr Transform kDilatedStride2{"winograd", CONVLET_ALGORITHM_WINOGRAD, {3, 5}, 2, {2, 4}};
 constexpr Transform kFft{"fft", CONVLET_ALGORITHM_FFT, {3, 11}, 1};
 
 struct Case {
@@ -34,10 +37,13 @@ constexpr Case kFloatCases[] = {
     {"winograd_5x5_f32", kWinograd5, Arithmetic::kF32},
     {"winograd_5x5_f16", kWinograd5, Arithmetic::kF16},
     {"winograd_7x7_f32", kWinograd7, Arithmetic::kF32},
+    {"winograd_dilated_f32", kDilated, Arithmetic::kF32},
+    {"winograd_dilated_stride_2_f32", kDilatedStride2, Arithmetic::kF32},
     {"fft_f32", kFft, Arithmetic::kF32},
 };
 constexpr Case kIntegerCases[] = {
     {"winograd_3x3_q8", kWinograd3, Arithmetic::kQuantized},
+    {"winograd_dilated_q8", kDilated, Arithmetic::kQuantized},
     {"winograd_3x3_q8_s32", kWinograd3, Arithmetic::kS32},
 };
 
@@ -53,6 +59,7 @@ Layer forced_layer(Random& random, const Case& test, Range image, Range channels
                       .group_outputs = channels,
                       .kernel = transform.kernel,
                       .stride = {transform.stride, transform.stride},
+                      .dilation = transform.dilation,
                       .max_padding = 3,
                       .square = true};
   Layer layer = random_layer(random, family, test.arithmetic);

@@ -11,6 +11,7 @@ namespace convlet::test {
 namespace {
 
 constexpr size_t kKiB = 1024;
+constexpr PaddingOptions kAnyPadding{true, true, true};
 
 // A square layer with SAME padding, on a core with sixteen registers of eight lanes.
 struct Model {
@@ -40,8 +41,9 @@ struct Model {
     const ConvolutionGeometry placed = geometry();
     const Problem problem{spec, placed, cpu};
     const bool is_forced = spec.algorithm != CONVLET_ALGORITHM_AUTO;
-    return choose_tiling(problem, kernels, facts,
-                         is_forced ? HUGE_VAL : direct_cycles(problem, kernels, true));
+    return choose_tiling(
+        problem, kernels, facts,
+        is_forced ? HUGE_VAL : choose_direct(problem, kernels, kAnyPadding).cycles);
   }
 
   // 1 if direct.
@@ -94,7 +96,8 @@ TEST(CostModel, MuchFasterDirectKernelsBeatEveryTransform) {
   bytes.products_per_cycle *= 8;
   const ConvolutionGeometry geometry = model.geometry();
   const Problem problem{model.spec, geometry, model.cpu};
-  EXPECT_FALSE(choose_tiling(problem, model.kernels, {}, direct_cycles(problem, bytes, true)));
+  EXPECT_FALSE(
+      choose_tiling(problem, model.kernels, {}, choose_direct(problem, bytes, kAnyPadding).cycles));
 }
 
 TEST(CostModel, SmallerImagesGetSmallerTiles) {

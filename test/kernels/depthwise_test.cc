@@ -108,6 +108,7 @@ AssertionResult spreads(Random& random, const DepthwiseKernels& table, size_t ve
 void check_table(Random& random, const DepthwiseKernels& table, const Product& product) {
   ASSERT_EQ(table.operand_bytes, table.depth * element_size(product.input));
   for (size_t shape = 0; shape < kDepthwiseShapeCount; ++shape) {
+    if (shape != 0 && table.kernels[shape][0] == nullptr) continue;
     for (size_t block = 0; block < kDepthwiseBlockCount; ++block) {
       for (const size_t channels : each_size(random, table.lanes, 3 * table.lanes + 1)) {
         ASSERT_TRUE(convolves(random, table, product, shape, block, channels));

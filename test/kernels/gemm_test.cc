@@ -1,5 +1,7 @@
 // The GEMM kernels against plain loops.
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "base/sizes.h"
 #include "kernels/harness.h"
@@ -43,6 +45,31 @@ struct Weights {
   GemmCall call{};
 };
 
+// Random parameters for a kernel that finishes its sums.
+struct ByteRounding {
+  ByteRounding(Random& random, size_t columns) : dtype(random.pick({CONVLET_S8, CONVLET_U8})) {
+    // From sums of bytes to sums of words, some columns land within a byte.
+    for (size_t c = 0; c < columns; ++c)
+      multipliers.push_back(std::ldexp(1.3F, -static_cast<int>(random.size(8, 26))));
+    const Values limits = random.values(CONVLET_S8, 3);
+    parameters.multipliers = multipliers.data();
+    parameters.min = static_cast<int32_t>(std::min(limits[0], -50.0));
+    parameters.max = static_cast<int32_t>(std::max(limits[1], 50.0));
+    parameters.zero_point = static_cast<int32_t>(limits[2]);
+    parameters.flip = dtype == CONVLET_U8 ? 128 : 0;
+  }
+
+  double byte_of(double sum, size_t column) const {
+    const double value = std::nearbyint(static_cast<float>(sum) * multipliers[column]);
+    return std::clamp<double>(value + parameters.zero_point, parameters.min, parameters.max) +
+           parameters.flip;
+  }
+
+  convlet_dtype dtype;
+  std::vector<float> multipliers;
+  FinishParameters parameters{};
+};
+
 // An entry of a table that multiplies.
 struct Entry {
   GemmKernel kernel;
@@ -60,9 +87,12 @@ std::vector<Entry> entries_of(const GemmKernels& table) {
         {kernel, WeightStorage::kNative, 1, vectors * table.lanes, 2 * tile_rows + 1});
   }
   for (size_t storage = 0; storage < kWeightStorageCount; ++storage) {
-    if (storage != 0 && table.one_row[storage] == nullptr) continue;
-    entries.push_back({table.one_row[storage], static_cast<WeightStorage>(storage),
-                       table.one_row_panels, table.panel_vectors * table.lanes, 2});
+    if (table.split != 1 || (storage != 0 && table.one_row[storage][0] == nullptr)) continue;
+    for (const size_t several : {0, 1}) {
+      entries.push_back({table.one_row[storage][several], static_cast<WeightStorage>(storage),
+                         several != 0 ? table.one_row_panels : 1, table.panel_vectors * table.lanes,
+                         2});
+    }
   }
   return entries;
 }
@@ -89,12 +119,21 @@ AssertionResult multiplies(Random& random, const GemmKernels& table, const Produ
     lane_sums.insert(lane_sums.end(), table.lanes, sum);
   }
 
-  // Integer sums go to scratch, in whole vectors.
-  const size_t written = is_float(product.sum) ? padded - spare_columns : padded;
+  // Integer sums go to scratch, in whole vectors, and those of a split kernel in whole tiles.
+  const bool is_split = table.split != 1;
+  const bool finishes = table.can_finish && random.one_in(2);
+  const size_t written =
+      (is_float(product.sum) && !is_split) || finishes ? padded - spare_columns : padded;
+  const size_t last_step_inputs = is_split && is_float(product.sum) ? random.size(1, depth) : depth;
+  const ByteRounding rounding(random, padded);
   Operand input(random, product.input, {rows, row_length}, inputs);
-  Operand initial(random, product.sum, first_sums);
+  Values spare_sums = first_sums;
+  spare_sums.resize(padded + (is_split ? table.lanes * table.split : 0));
+  Operand initial(random, product.sum, spare_sums);
   Operand row_sums(random, CONVLET_S32, lane_sums);
-  Operand output(random, product.sum, Dims{rows, written});
+  Operand output(random, finishes ? rounding.dtype : product.sum, Dims{rows, written});
+  Operand tiles(random, product.sum,
+                Values(round_up(rows, kMaxTileRows) * padded + table.lanes * table.split));
   Dims input_offsets = input.row_offsets();
   std::reverse(input_offsets.begin(), input_offsets.end());
   const Dims output_offsets = output.row_offsets();
@@ -106,12 +145,16 @@ AssertionResult multiplies(Random& random, const GemmKernels& table, const Produ
   call.segments = segments.data();
   call.segment_count = segments.size();
   call.steps = steps;
-  if (!random.one_in(3)) call.initial = initial.data();
-  if (table.input_bytes == 1 && random.one_in(2)) call.row_sums = row_sums.data<int32_t>();
-  call.output = output.data();
+  if (is_split || !random.one_in(3)) call.initial = initial.data();
+  if (table.input_bytes == 1 && !is_split && random.one_in(2))
+    call.row_sums = row_sums.data<int32_t>();
+  call.output = is_split ? tiles.data() : output.data();
   call.output_offsets = output_offsets.data();
   call.columns = padded - spare_columns;
-  call.clamp = random_clamp(random);
+  if (!is_split) call.clamp = random_clamp(random);
+  if (finishes) call.finish = &rounding.parameters;
+  call.last_step_inputs = last_step_inputs;
+  call.output_lead = random.pick({0, 1000});
   entry.kernel(call);
 
   Values expected;
@@ -127,22 +170,28 @@ AssertionResult multiplies(Random& random, const GemmKernels& table, const Produ
         const size_t step = column / entry.panel_width * panel_steps + segment.first_step;
         const double* w =
             &weights.values[(step * entry.panel_width + column % entry.panel_width) * depth];
-        for (size_t i = 0; i < steps * depth; ++i) {
+        for (size_t i = 0; i < (steps - 1) * depth + last_step_inputs; ++i) {
           sum += x[i] * w[i / depth * entry.panel_width * depth + i % depth];
         }
       }
-      expected.push_back(stored_sum(product.sum, sum, call.clamp));
+      sum = stored_sum(product.sum, sum, call.clamp);
+      expected.push_back(finishes ? rounding.byte_of(sum, column) : sum);
     }
   }
-  return holds(output, expected) << "; " << entry.panels << " panels of " << entry.panel_width
-                                 << " in " << dtype_name(weights.dtype) << ", " << rows << " rows, "
-                                 << call.columns << " columns, " << segments.size()
-                                 << " segments of " << steps << " steps";
+  if (is_split) {
+    const Values stored = tiles.values();
+    expected.insert(expected.end(), stored.begin() + static_cast<ptrdiff_t>(expected.size()),
+                    stored.end());
+  }
+  return holds(is_split ? tiles : output, expected)
+         << "; split in " << table.split << "; " << entry.panels << " panels of "
+         << entry.panel_width << " in " << dtype_name(weights.dtype) << ", " << rows << " rows, "
+         << call.columns << " columns, " << segments.size() << " segments of " << steps << " steps";
 }
 
 void check_expanding(Random& random, const GemmKernels& table, const Product& product) {
   for (size_t storage = 1; storage < kWeightStorageCount; ++storage) {
-    ASSERT_EQ(table.expand[storage] != nullptr, table.one_row[storage] != nullptr);
+    ASSERT_EQ(table.expand[storage] != nullptr, table.one_row[storage][0] != nullptr);
     if (table.expand[storage] == nullptr) continue;
     for (const size_t columns : each_size(random, 1, (table.panel_vectors + 1) * table.lanes)) {
       Weights weights(random, product, static_cast<WeightStorage>(storage), 1,
@@ -170,15 +219,24 @@ void check_table(Random& random, const GemmKernels& table, const Product& produc
   check_expanding(random, table, product);
 }
 
+void check_split_tables(Random& random, std::span<const GemmKernels> tables,
+                        const Product& product) {
+  for (const GemmKernels& table : tables) {
+    if (table.depth != 0) check_table(random, table, product);
+  }
+}
+
 TEST(Gemm, Floats) {
   on_each_target<FloatKernels>([](const FloatKernels& kernels, Random& random) {
     check_table(random, kernels.gemm, kFloatProduct);
+    check_split_tables(random, kernels.split_gemms, kFloatProduct);
   });
 }
 
 TEST(Gemm, Words) {
   on_each_target<IntegerProductKernels>([](const IntegerProductKernels& kernels, Random& random) {
     check_table(random, kernels.word_gemm, kWordProduct);
+    if (kernels.byte_gemm.depth == 0) check_split_tables(random, kernels.split_gemms, kWordProduct);
   });
 }
 
@@ -189,6 +247,7 @@ TEST(Gemm, Bytes) {
     any = true;
     const convlet_dtype input = kernels.byte_inputs_are_signed ? CONVLET_S8 : CONVLET_U8;
     check_table(random, kernels.byte_gemm, {input, CONVLET_S8, CONVLET_S32});
+    check_split_tables(random, kernels.split_gemms, {input, CONVLET_S8, CONVLET_S32});
   });
   if (!any) GTEST_SKIP() << "no tested instruction set has dot products of bytes";
 }

@@ -63,6 +63,10 @@ CONVLET_INLINE I32 permute(I32 value, I32 index) {
   return as<I32>(_mm256_permutevar8x32_epi32(raw(value), raw(index)));
 }
 
+CONVLET_INLINE I32 repeat(Vec<int32_t, 4> part) {
+  return as<I32>(_mm256_broadcastsi128_si256(raw(part)));
+}
+
 // The packs work within 128-bit halves, and one permutation restores the order.
 CONVLET_INLINE I16 pack_words(I32 a, I32 b) {
   return as<I16>(_mm256_permute4x64_epi64(_mm256_packs_epi32(raw(a), raw(b)), 0xD8));

@@ -17,8 +17,9 @@ using U32 = Vec<uint32_t, kLanes>;
 using I16 = Vec<int16_t, 2 * kLanes>;
 using I8 = Vec<int8_t, 4 * kLanes>;
 
+// Up to 64.
 CONVLET_INLINE uint64_t first_bits(size_t count) {
-  return count < 64 ? (uint64_t{1} << count) - 1 : ~uint64_t{0};
+  return ((uint64_t{1} << count % 64) - 1) | -uint64_t{count / 64};
 }
 
 using Bytes16 = Vec<uint8_t, 16>;
@@ -85,6 +86,13 @@ CONVLET_INLINE I32 doubling_high_multiply(I32 a, I32 b) {
 
 CONVLET_INLINE I32 permute(I32 value, I32 index) {
   return as<I32>(_mm512_permutexvar_epi32(raw(index), raw(value)));
+}
+
+CONVLET_INLINE I32 repeat(Vec<int32_t, 4> part) {
+  return as<I32>(_mm512_broadcast_i32x4(raw(part)));
+}
+CONVLET_INLINE I32 repeat(Vec<int32_t, 8> part) {
+  return as<I32>(_mm512_broadcast_i64x4(raw(part)));
 }
 
 // The packs work within 128-bit quarters, and one permutation restores the order.

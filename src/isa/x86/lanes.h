@@ -44,13 +44,11 @@ CONVLET_INLINE void stream(std::byte* destination, U8 bytes) {
 }
 CONVLET_INLINE void end_streaming(U8 /*type*/) { _mm_sfence(); }
 
-constexpr size_t place_in_block(size_t lane) { return lane % 4; }
-
 // A byte shuffle stays within 16 bytes, so each such block first gets the 16 that it draws on.
 CONVLET_INLINE U8 spread(U8 bytes, U8 index) {
   if constexpr (kLanes > 4) {
     const U8 first = as<U8>(CONVLET_X86(shuffle_epi8)(raw(index), raw(U8{}))) & 0xFC;
-    const I32 places = shuffle<kLanes, place_in_block>(I32{0, 1, 2, 3}, I32{});
+    const I32 places = shuffle<kLanes, cycling<4>>(I32{0, 1, 2, 3}, I32{});
     bytes = as<U8>(permute(as<I32>(bytes), ((as<I32>(first) & 0xFF) >> 2) + places));
     index -= first;
   }
