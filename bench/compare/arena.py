@@ -32,7 +32,7 @@ class Side:
 
     @property
     def is_convlet(self) -> bool:
-        return self.module == "convlet" or "plugin" in self.options
+        return self.module in ("convlet", "python") or "plugin" in self.options
 
 
 @dataclass

@@ -44,6 +44,17 @@ def plugin(compiler: str) -> Path:
     return convlet(compiler, "convlet_onnxruntime", f"CMAKE_PREFIX_PATH={headers}")
 
 
+@functools.cache
+def python_package() -> Path:
+    """A folder that holds the package."""
+    print("Building Convlet's Python package", file=sys.stderr)
+    _run(ROOT / "scripts/install-packages", "python3-dev")
+    folder = ROOT / "build-compare" / "python"
+    settings = ("--no-deps", "--upgrade", f"--config-settings=build-dir={folder}/build")
+    _run(sys.executable, "-m", "pip", "install", *settings, "--target", folder / "site", ROOT)
+    return folder / "site"
+
+
 def onednn() -> Path:
     """The prefix of conda-forge's oneDNN. PyPI's is a SYCL build, without OpenMP."""
     prefix = _ONEDNN_PREFIX

@@ -2,16 +2,19 @@
 
 import argparse
 import dataclasses
+import itertools
 import json
 import platform
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from . import builds
 from .arena import Arena, Row, Side
 from .cases import Case, Verdict
+
+T = TypeVar("T")
 
 CONVLET = "Convlet"
 BASELINE = "baseline"
@@ -42,6 +45,12 @@ class Comparison:
         library = self.options.library or builds.convlet(self.options.compiler)
         defaults = {"library": str(library.resolve()), "loops": str(loops)}
         return Side(name, "convlet", defaults | options, self._environment)
+
+    def python(self) -> Side:
+        """Convlet's Python package, as this checkout builds it."""
+        return Side(
+            "Python", "python", {"package": str(builds.python_package())}, self._environment
+        )
 
     def providers(self) -> list[Side]:
         """Convlet and any baseline in ONNX Runtime. Each plugin lies beside its library."""
@@ -74,6 +83,16 @@ class Comparison:
     def dtypes(self, default: Sequence[str], also: Sequence[str] = ()) -> list[str]:
         """The types to time, of those that a suite serves by default or on request."""
         return [each for each in self.options.dtype or default if each in (*default, *also)]
+
+    def drawn(
+        self,
+        draw: Callable[[int, str], Iterator[T]],
+        default: Sequence[str],
+        also: Sequence[str] = (),
+    ) -> Iterator[T]:
+        """The user's number of random cases, in each type."""
+        for dtype in self.dtypes(default, also):
+            yield from itertools.islice(draw(self.options.seed, dtype), self.options.count)
 
     def wants(self, case: Case) -> bool:
         return re.search(self.options.filter, case.name) is not None

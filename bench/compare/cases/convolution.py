@@ -32,11 +32,12 @@ class ConvolutionData:
     weight_scales: Array | None = None
     input_quantization: Quantization = UNQUANTIZED
     output_quantization: Quantization = UNQUANTIZED
+    weight_zero_point: int = 0
 
 
 @dataclass(frozen=True)
 class Convolution:
-    dtype: str  # f32, f16 or qs8
+    dtype: str  # f32, f16, qs8 or qu8
     image: Pair
     input_channels: int
     output_channels: int
@@ -111,6 +112,7 @@ class Convolution:
     def expectation(self) -> Expectation:
         data = self.data()
         weights = data.weights.reshape(self.groups, -1, self.taps).astype(np.float64)
+        weights -= data.weight_zero_point
         sums = self._sampled_patches(data) @ weights.transpose(0, 2, 1)
         sums = sums.transpose(1, 0, 2).reshape(-1, self.output_channels) + data.bias
         if data.weight_scales is None:
@@ -123,7 +125,8 @@ class Convolution:
             * data.weight_scales
             / np.float32(data.output_quantization.scale)
         )
-        values = saturate(np.rint(sums.astype(np.float32) * multipliers), self.dtype)
+        steps = np.rint(sums.astype(np.float32) * multipliers)
+        values = saturate(steps + data.output_quantization.zero_point, self.dtype)
         return Expectation(values, 1.0, convlet_limit=0, peer_limit=1)
 
     def _sampled_pixels(self) -> tuple[Array, ...]:
@@ -159,6 +162,19 @@ def _make_data(case: Convolution) -> ConvolutionData:
     if is_float(case.dtype):
         storage = STORAGE[case.dtype]
         return ConvolutionData(inputs, weights.astype(storage), bias.astype(storage))
+
+    if case.dtype == "qu8":
+        # As in TensorFlow's older models: one scale for all weights, and a zero point off centre.
+        scale, zero_point = np.abs(weights).max() / np.float32(135), 120
+        return ConvolutionData(
+            inputs,
+            saturate(np.rint(weights / scale) + zero_point, "qu8").astype(np.uint8),
+            np.rint(bias * 256 / scale).astype(np.int32),
+            np.full(case.output_channels, scale, np.float32),
+            Quantization(1 / 256, 1),
+            Quantization(3 / 128, 128),
+            zero_point,
+        )
 
     # As in a converted network: inputs that follow a ReLU, and weights scaled for each channel.
     # So that ncnn can compute the same, no input is -128 and the output's zero point is 0.

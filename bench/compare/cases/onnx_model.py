@@ -13,10 +13,8 @@ if TYPE_CHECKING:
     from .operators import Node
 
 
-def session(
-    nodes: Sequence["Node"], inputs: Sequence[Array], threads: int = 1, optimize: bool = False
-) -> Any:
-    """The inputs are x0, x1 and so on, and the output is y. A Mul's second operand is x0."""
+def session(nodes: Sequence["Node"], inputs: Sequence[Array], options: Any) -> Any:
+    """The inputs are x0, x1 and so on, and the output is y. A later Mul's second operand is x0."""
     names = [f"x{i}" for i in range(len(inputs))]
     declared = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
@@ -25,7 +23,7 @@ def session(
     made = []
     initializers: list[Any] = []
     for index, (operator, attributes, constants) in enumerate(nodes):
-        operands = [*names, "x0"] if operator == "Mul" else [*names]
+        operands = [*names, "x0"] if operator == "Mul" and index > 0 else [*names]
         for constant in constants:
             operands.append("" if constant is None else f"c{len(initializers)}")
             if constant is not None:
@@ -38,15 +36,7 @@ def session(
     )
     opsets = [helper.make_opsetid("", 19), helper.make_opsetid("com.microsoft", 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    if not optimize:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, enable_fallback=0)
 
 
 def feeds(inputs: Sequence[Array]) -> dict[str, Array]:
@@ -54,4 +44,8 @@ def feeds(inputs: Sequence[Array]) -> dict[str, Array]:
 
 
 def evaluate(nodes: Sequence["Node"], inputs: Sequence[Array]) -> Array:
-    return np.asarray(session(nodes, inputs).run(None, feeds(inputs))[0])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return np.asarray(session(nodes, inputs, options).run(None, feeds(inputs))[0])

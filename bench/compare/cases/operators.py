@@ -23,6 +23,7 @@ from . import (
 )
 
 _LARGEST_INPUT = 6
+ACTIVATIONS = ("relu6", "leaky_relu", "sigmoid", "hard_sigmoid", "hard_swish", "silu")
 TO_NCHW, TO_NHWC = (0, 3, 1, 2), (0, 2, 3, 1)
 
 

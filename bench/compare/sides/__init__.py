@@ -50,6 +50,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % 64)
 
 
+def channel_slice(shape: tuple[int, ...], dtype: Any, spare_channels: int) -> Array:
+    """The last channels of a wider array."""
+    return aligned_zeros((*shape[:-1], shape[-1] + spare_channels), dtype)[..., spare_channels:]
+
+
 def aligned_copy(array: Array) -> Array:
     copy = aligned_zeros(array.shape, array.dtype)
     copy[...] = array

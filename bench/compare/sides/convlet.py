@@ -1,7 +1,7 @@
 """Convlet, through its C interface. The timed loops are native, so nothing is subtracted.
 
-Options: `library`, `loops` (native/convlet_loops.cc), and perhaps `algorithm`, `costs`, `rounding`
-and `unfused`.
+Options: `library`, `loops` (native/convlet_loops.cc), and perhaps `algorithm`, `costs`, `graph`,
+`rounding` and `unfused`.
 """
 
 import ctypes
@@ -10,17 +10,17 @@ import functools
 import re
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from ctypes import byref, c_size_t, c_void_p, sizeof
+from ctypes import byref, c_int32, c_size_t, c_void_p, sizeof
 from pathlib import Path
 from time import perf_counter
 
-from ..cases import STORAGE, UNQUANTIZED, Array, Quantization, is_float, is_quantized, operators
+from ..cases import STORAGE, Array, Quantization, is_float, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
 from ..cases.model import MobileNet
 from ..cases.weighted import TransposedConvolution, Weighted
 from ..timing import best_seconds
-from . import Runner, Setting, address, aligned_copy, aligned_zeros, python_loop
+from . import Runner, Setting, address, aligned_copy, aligned_zeros, channel_slice, python_loop
 from . import convlet_abi as abi
 
 _load = functools.cache(abi.load)
@@ -139,9 +139,41 @@ def _held_bytes(setting: Setting, create: Create, inputs: Sequence[Array], outpu
     return held
 
 
+def _in_graph(library: ctypes.CDLL, create: Create, types: Sequence[abi.Type]) -> Create:
+    """The create call of a graph whose one node is that operator."""
+
+    def create_graph(context: c_void_p | None, out: object) -> int:
+        operator, count = c_void_p(), len(types)
+        if status := create(context, byref(operator)):
+            return status
+        inputs, output = (c_int32 * count)(*range(count)), (c_int32 * 1)(count)
+        desc = abi.descriptor(
+            library,
+            abi.GraphDesc,
+            inputs=(abi.GraphInput * count)(*map(abi.GraphInput, range(count), types)),
+            input_count=count,
+            outputs=output,
+            output_count=1,
+            nodes=ctypes.pointer(abi.GraphNode(operator, None, inputs, count, output, 1)),
+            node_count=1,
+        )
+        status = library.convlet_create_graph(context, byref(desc), out)
+        library.convlet_destroy(operator)
+        return int(status)
+
+    return create_graph
+
+
 def runners(
-    setting: Setting, create: Create, inputs: Sequence[Array], output: Array
+    setting: Setting,
+    create: Create,
+    inputs: Sequence[Array],
+    output: Array,
+    types: Sequence[abi.Type] = (),
 ) -> Iterator[Runner]:
+    """`types` are those of the inputs, which a graph declares."""
+    if "graph" in setting.options:
+        create = _in_graph(_load(setting.options["library"]), create, types)
     try:
         operator = Operator(setting, create, inputs, output)
     except UnsupportedError:
@@ -183,7 +215,7 @@ def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
     library.convlet_init_convolution_desc(byref(desc), c_size_t(sizeof(desc)))
     desc.input = _type(case.dtype, data.input_quantization)
     desc.output = _type(case.dtype, data.output_quantization)
-    desc.weight_type = _type(case.dtype, UNQUANTIZED)
+    desc.weight_type = _type(case.dtype, Quantization(1, data.weight_zero_point))
     desc.input_channels, desc.output_channels = case.input_channels, case.output_channels
     desc.groups = case.groups
     desc.kernel_height, desc.kernel_width = case.kernel
@@ -196,15 +228,14 @@ def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
     desc.weight_scales = address(data.weight_scales)
 
     def view(shape: tuple[int, ...]) -> Array:
-        whole = aligned_zeros((*shape[:3], shape[3] + case.spare_channels), STORAGE[case.dtype])
-        return whole[..., case.spare_channels :]
+        return channel_slice(shape, STORAGE[case.dtype], case.spare_channels)
 
     def create(context: c_void_p | None, out: object) -> int:
         return int(library.convlet_create_convolution(context, byref(desc), out))
 
     image = view(case.input_shape)
     image[...] = data.input
-    yield from runners(setting, create, [image], view(case.output_shape))
+    yield from runners(setting, create, [image], view(case.output_shape), [desc.input])
 
 
 @prepare.register
@@ -220,7 +251,8 @@ def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
         return int(getattr(library, f"convlet_create_{case.operation}")(context, byref(desc), out))
 
     inputs = [aligned_copy(operand) for operand in case.operands()]
-    yield from runners(setting, create, inputs, aligned_zeros(case.shape, STORAGE[case.dtype]))
+    output = aligned_zeros(case.shape, STORAGE[case.dtype])
+    yield from runners(setting, create, inputs, output, [desc.a, desc.b])
 
 
 def _on_both_axes(**fields: int) -> dict[str, int]:
@@ -293,7 +325,8 @@ def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
         )
 
     output = aligned_zeros(case.output_shape, STORAGE[case.output_type[0]])
-    yield from runners(setting, create, [aligned_copy(x) for x in case.inputs()], output)
+    inputs = [aligned_copy(x) for x in case.inputs()]
+    yield from runners(setting, create, inputs, output, [_type(*case.input_type)] * len(inputs))
 
 
 @prepare.register

@@ -137,7 +137,7 @@ def prepare(case: object, setting: Setting) -> Iterator[Runner]:
 
 @prepare.register
 def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
-    if case.dtype == "f16":
+    if case.dtype not in ("f32", "qs8"):
         return
     if case.dtype == "qs8" and 1 < case.groups < case.output_channels:
         return  # ncnn has one weight scale for a whole group.

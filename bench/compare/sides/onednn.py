@@ -77,7 +77,7 @@ def prepare(case: object, setting: Setting) -> Iterator[Runner]:
 
 @prepare.register
 def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
-    if case.dtype == "f16":
+    if case.dtype not in ("f32", "qs8"):
         return
     data = case.data()
     image, bias, scales = data.input, data.bias, None

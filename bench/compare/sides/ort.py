@@ -1,15 +1,18 @@
 """ONNX Runtime's CPU provider, on a network, or on one operator in the layout that suits it best.
 
-Given the option `plugin`, it runs networks on Convlet's provider instead.
+Given the option `plugin`, it runs them on Convlet's provider instead.
 """
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from ..cases import STORAGE, Array, Quantization, is_quantized, onnx_model
+from ..cases import STORAGE, Array, Quantization, is_float, is_quantized, onnx_model
+from ..cases.binary import Binary
+from ..cases.convolution import Convolution
 from ..cases.network import Network
 from ..cases.operators import TO_NCHW, TO_NHWC, Node, Operation, Pooling, Resize, Unary
 from ..cases.weighted import Weighted
@@ -23,10 +26,30 @@ def version(setting: Setting) -> str:
     return ("in ORT " if "plugin" in setting.options else "") + str(onnxruntime.__version__)
 
 
+@functools.cache
+def _convlet_devices(plugin: str) -> list[object]:
+    onnxruntime.register_execution_provider_library("Convlet", plugin)
+    return [device for device in onnxruntime.get_ep_devices() if device.ep_name == "Convlet"]
+
+
+def _is_beside_provider(setting: Setting) -> bool:
+    return "plugin" in setting.options or "beside_provider" in setting.options
+
+
+def _session_options(setting: Setting) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = setting.threads
+    options.log_severity_level = 3
+    if plugin := setting.options.get("plugin"):
+        options.add_provider_for_devices(_convlet_devices(plugin), {})
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    return options
+
+
 def _bound(
-    nodes: Sequence[Node], inputs: Sequence[Array], threads: int
+    nodes: Sequence[Node], inputs: Sequence[Array], setting: Setting
 ) -> tuple[Callable[[int], None], Array]:
-    session = onnx_model.session(nodes, inputs, threads, optimize=True)
+    session = onnx_model.session(nodes, inputs, _session_options(setting))
     arrays = {name: aligned_copy(x) for name, x in onnx_model.feeds(inputs).items()}
     output = aligned_copy(session.run(None, arrays)[0])
     binding = session.io_binding()
@@ -40,7 +63,7 @@ def _bound(
 
 @functools.cache
 def _tiny_model() -> Callable[[int], None]:
-    return _bound([Node("Relu", {})], [np.ones(1, np.float32)], 1)[0]
+    return _bound([Node("Relu", {})], [np.ones(1, np.float32)], Setting(1, {}))[0]
 
 
 def _constants(dtype: str, quantization: Quantization) -> list[Array]:
@@ -62,24 +85,29 @@ def _conversion(dtype: str, quantization: Quantization, to_f32: bool) -> list[No
     return [] if dtype == "f32" else [Node("Cast", {"to": 1 if to_f32 else 10})]
 
 
-def _forms(case: Operation) -> Iterator[tuple[list[Node], bool]]:
+def _forms(case: Operation, setting: Setting) -> Iterator[tuple[list[Node], bool]]:
     """The ways to compute a case, each with whether it takes NCHW."""
     nodes = case.nodes()
     operator, attributes, _ = nodes[0]
     quantized = is_quantized(case.dtype)
     if (len(nodes) > 1 or isinstance(case, Weighted)) and case.dtype != "f32":
         return
+    # ONNX Runtime's own NHWC forms are none that an exporter writes, so the provider has none.
+    is_nhwc = quantized and not _is_beside_provider(setting)
     if quantized and operator in _QLINEAR:
         extra = (
-            {"channels_last": 1}
+            {"channels_last": int(is_nhwc)}
             if isinstance(case, Pooling)
             else {"opset": 13}
             if operator == "Softmax"
             else {}
         )
         constants = _constants(*case.input_type) + _constants(*case.output_type)
-        yield [Node(f"com.microsoft.QLinear{operator}", attributes | extra, constants)], False
-    elif quantized and operator == "MaxPool":
+        yield (
+            [Node(f"com.microsoft.QLinear{operator}", attributes | extra, constants)],
+            case.wants_nchw and not is_nhwc,
+        )
+    elif is_nhwc and operator == "MaxPool":
         yield [Node("com.microsoft.NhwcMaxPool", attributes)], False
     elif case.dtype != "f32" and isinstance(case, Unary):
         middle = [] if operator == "Identity" else nodes
@@ -89,7 +117,7 @@ def _forms(case: Operation) -> Iterator[tuple[list[Node], bool]]:
         )
     else:
         yield nodes, case.wants_nchw
-        if isinstance(case, Resize):
+        if isinstance(case, Resize) and not _is_beside_provider(setting):
             yield case.nodes(order=range(4)), False
 
 
@@ -98,28 +126,60 @@ def prepare(case: object, setting: Setting) -> Iterator[Runner]:
     yield from ()
 
 
+def _runner(
+    nodes: Sequence[Node], inputs: Sequence[Array], is_nchw: bool, setting: Setting
+) -> Runner:
+    """Beside the provider, both sides pay for the session's call, and nothing is subtracted."""
+    run, output = _bound(nodes, [x.transpose(TO_NCHW) if is_nchw else x for x in inputs], setting)
+    view = output.transpose(TO_NHWC) if is_nchw else output
+    if _is_beside_provider(setting):
+        return Runner(run, view.copy)
+    return Runner(run, view.copy, overhead=lambda: best_seconds(_tiny_model()))
+
+
 @prepare.register
 def _operation(case: Operation, setting: Setting) -> Iterator[Runner]:
-    for nodes, is_nchw in _forms(case):
-        inputs = [x.transpose(TO_NCHW) if is_nchw else x for x in case.inputs()]
-        run, output = _bound(nodes, inputs, setting.threads)
-        view = output.transpose(TO_NHWC) if is_nchw else output
-        yield Runner(run, view.copy, overhead=lambda: best_seconds(_tiny_model()))
+    for nodes, is_nchw in _forms(case, setting):
+        yield _runner(nodes, case.inputs(), is_nchw, setting)
 
 
-@functools.cache
-def _convlet_devices(plugin: str) -> list[object]:
-    onnxruntime.register_execution_provider_library("Convlet", plugin)
-    return [device for device in onnxruntime.get_ep_devices() if device.ep_name == "Convlet"]
+@prepare.register
+def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
+    data = case.data()
+    before, after = zip(case.padding(0), case.padding(1), strict=True)
+    attributes = {
+        "strides": case.stride,
+        "dilations": case.dilation,
+        "group": case.groups,
+        "pads": before + after,
+    }
+    weights = data.weights.transpose(TO_NCHW)
+    if data.weight_scales is None:
+        node = Node("Conv", attributes, [weights, data.bias])
+    else:
+        zero_points = np.full(case.output_channels, data.weight_zero_point, weights.dtype)
+        constants = [
+            *_constants(case.dtype, data.input_quantization),
+            weights,
+            data.weight_scales,
+            zero_points,
+            *_constants(case.dtype, data.output_quantization),
+            data.bias,
+        ]
+        node = Node("QLinearConv", attributes, constants)
+    yield _runner([node], [data.input], True, setting)
+
+
+@prepare.register
+def _binary(case: Binary, setting: Setting) -> Iterator[Runner]:
+    if is_float(case.dtype):
+        node = Node("Add" if case.operation == "add" else "Mul", {})
+        yield _runner([node], case.operands(), False, setting)
 
 
 @prepare.register
 def _network(case: Network, setting: Setting) -> Iterator[Runner]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = setting.threads
-    if plugin := setting.options.get("plugin"):
-        options.add_provider_for_devices(_convlet_devices(plugin), {})
-        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    options = _session_options(setting)
     session = onnxruntime.InferenceSession(case.file("onnx"), options, enable_fallback=0)
     infer = functools.partial(session.run, None, {"input": case.input()})
     yield Runner(python_loop(infer), lambda: infer()[0])

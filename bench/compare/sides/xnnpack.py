@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import interpreter as litert
 
-from ..cases import STORAGE, Array, is_quantized, operators
+from ..cases import STORAGE, Array, Quantization, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
 from ..cases.model import MobileNet
@@ -64,13 +65,15 @@ def _interpreter_overhead() -> float:
 
 def runners(model: bytes, inputs: Sequence[Array], setting: Setting) -> Iterator[Runner]:
     """Nothing, if XNNPACK leaves the model to LiteRT's own kernels."""
-    interpreter = _Interpreter(model_content=model, num_threads=setting.threads)
-    start = perf_counter()
-    try:
-        interpreter.allocate_tensors()
-    except RuntimeError:
-        return
-    facts = {"create_seconds": perf_counter() - start}
+    facts = {"create_seconds": math.inf}
+    for _ in range(3):  # as often as Convlet's create is timed
+        interpreter = _Interpreter(model_content=model, num_threads=setting.threads)
+        start = perf_counter()
+        try:
+            interpreter.allocate_tensors()
+        except RuntimeError:
+            return
+        facts["create_seconds"] = min(facts["create_seconds"], perf_counter() - start)
     if interpreter._get_ops_details()[-1]["op_name"] != "DELEGATE":
         return
     for details, values in zip(interpreter.get_input_details(), inputs, strict=True):
@@ -94,16 +97,23 @@ def _convolution(case: Convolution, setting: Setting) -> Iterator[Runner]:
         "dilationHFactor": case.dilation[0],
         "dilationWFactor": case.dilation[1],
     }
+
+    def quantization(axis: int, factor: float = 1.0, zero_point: int = 0) -> Any:
+        if case.dtype == "qu8" and data.weight_scales is not None:
+            return per_tensor("qu8", Quantization(data.weight_scales[0] * factor, zero_point))
+        return per_channel(data.weight_scales, axis, factor)
+
     if case.is_depthwise:
         multiplier = case.output_channels // case.input_channels
         name = "DEPTHWISE_CONV_2D"
         options = make("DepthwiseConv2DOptions", depthMultiplier=multiplier, **fields)
-        weights = model.constant(data.weights.swapaxes(0, 3), per_channel(data.weight_scales, 3))
+        weights = model.constant(
+            data.weights.swapaxes(0, 3), quantization(3, zero_point=data.weight_zero_point)
+        )
     else:
         name, options = "CONV_2D", make("Conv2DOptions", **fields)
-        weights = model.constant(data.weights, per_channel(data.weight_scales, 0))
-    bias_scales = per_channel(data.weight_scales, 0, data.input_quantization.scale)
-    bias = model.constant(data.bias, bias_scales)
+        weights = model.constant(data.weights, quantization(0, zero_point=data.weight_zero_point))
+    bias = model.constant(data.bias, quantization(0, data.input_quantization.scale))
     image = model.tensor(case.input_shape, storage, per_tensor(case.dtype, data.input_quantization))
     output = model.tensor(
         case.output_shape, storage, per_tensor(case.dtype, data.output_quantization)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from .. import report
 from ..cases import is_quantized
 from ..cases.operators import (
+    ACTIVATIONS,
     TO_NCHW,
     TO_NHWC,
     Concatenate,
@@ -23,7 +24,6 @@ from ..cases.weighted import FullyConnected, TransposedConvolution
 from ..comparison import Comparison
 
 _PEERS = ("XNNPACK", "oneDNN", "ORT")
-_FUNCTIONS = ("relu6", "leaky_relu", "sigmoid", "hard_sigmoid", "hard_swish", "silu")
 
 
 def _checked_cases(dtype: str) -> Iterator[Operation]:
@@ -64,7 +64,7 @@ def _timed_cases(dtype: str) -> Iterator[Operation]:
     for logits in ((4, 1000), (4096, 21), (16384, 3), (2364, 197), (8, 50257)):
         yield Softmax(dtype, logits)
     conversions = () if dtype == "f32" else ("from_f32", "to_f32")
-    for function in (*_FUNCTIONS, *conversions, *["requantize"] * is_quantized(dtype)):
+    for function in (*ACTIVATIONS, *conversions, *["requantize"] * is_quantized(dtype)):
         yield Unary(dtype, (1, 14, 14, 192), function)
         yield Unary(dtype, (1, 112, 112, 96), function)
     for method in ("nearest", "bilinear"):
