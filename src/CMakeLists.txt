@@ -37,7 +37,8 @@ target_link_libraries(convlet_internal PUBLIC convlet_headers)
 
 function(convlet_library_options name)
   target_compile_options(${name} PRIVATE
-    -fno-math-errno -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+    -fno-math-errno -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>
+    $<$<CXX_COMPILER_ID:GNU>:-falign-jumps=1>)  # loops stay aligned
 endfunction()
 
 # Only these objects differ between a static and a shared build.
@@ -119,10 +120,6 @@ convlet_object_library(convlet_operators
   operators/unary.cc
 )
 
-# These spend their time elsewhere, and their containers are half the size this way.
-set_source_files_properties(api/graph.cc graph/graph.cc graph/memory_plan.cc graph/schedule.cc
-  graph/wiring.cc operators/transposed_convolution.cc spec/transposed_convolution.cc
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Packing weights gains from it, and elsewhere it only adds code.
 set_property(SOURCE algorithms/gemm_weights.cc algorithms/transform_weights.cc
   algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
@@ -132,10 +129,11 @@ set_property(SOURCE algorithms/byte_depthwise_plan.cc algorithms/depthwise_plan.
   algorithms/depthwise_sweep.cc algorithms/gemm_plan.cc algorithms/patch.cc operators/convolution.cc
   PROPERTY COMPILE_OPTIONS -fno-tree-vectorize)
 
-# These run once for each operator or graph.
-set_property(SOURCE graph/memory_plan.cc graph/schedule.cc graph/wiring.cc spec/binary.cc
-  spec/convolution.cc spec/pooling.cc spec/transposed_convolution.cc spec/types.cc
-  operators/transposed_convolution.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# These run once for each operator or graph, or spend their time elsewhere.
+set_property(SOURCE api/graph.cc graph/graph.cc graph/memory_plan.cc graph/schedule.cc
+  graph/wiring.cc operators/transposed_convolution.cc spec/binary.cc spec/convolution.cc
+  spec/pooling.cc spec/transposed_convolution.cc spec/types.cc
+  PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 convlet_object_library(convlet_api
   api/binary.cc

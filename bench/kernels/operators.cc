@@ -61,8 +61,7 @@ void add_binary(const TargetRows& rows, const BinaryKernels& kernels) {
   const std::byte* from = input(kQs8);
   const size_t vector = kernels.vector_bytes;
   const AsUnsigned type(kQs8.type(1));
-  rows.add("binary/copy_rows", bytes(2 * 256 * 24), kernels.copy_rows, OutputRows{output(), 24},
-           InputRows{from, 32}, size_t{256}, size_t{24});
+
   rows.add("binary/fill_rows", bytes(256 * (4 + 24)), kernels.fill_rows, output(),
            InputRows{from, 4}, size_t{4}, size_t{256}, size_t{24});
   rows.add("binary/spread_rows", bytes(kPixels * (vector + 4)), kernels.spread_rows,
@@ -96,6 +95,11 @@ void add_unary(const TargetRows& rows, const UnaryKernels& kernels) {
                input<float>(kF32), output<float>(), kCount, FunctionParameters{0.2F, 0.5F});
     }
   }
+  for (size_t i = 0; i < std::size(kNames); ++i) {
+    rows.add(string("unary/") + kNames[i] + "/f16", bytes(2 * kCount * sizeof(Half)),
+             kernels.on_halves[i], input<Half>(kF16), output<Half>(), kCount,
+             FunctionParameters{0.2F, 0.5F});
+  }
 }
 
 void add_byte_maps(const TargetRows& rows, const ByteMapKernels& kernels) {
@@ -121,6 +125,12 @@ void add_pooling(const TargetRows& rows, const PoolingKernels& kernels) {
           bytes((3 * (kPixels + 2) + kPixels) * pixel), pair[kind], run,
           PoolingParameters{0, 255, 0, 0, 0, 0});
     }
+    if (dtype.is_quantized()) continue;
+    rows.add(string("pooling/long_average/") + dtype.name, bytes(3 * kPixels * pixel),
+             dtype.bytes == 4 ? kernels.long_floats : kernels.long_halves,
+             PoolingRun{input(dtype), output(), 1, kChannels, pixel, pixel, 3, kPixels,
+                        kPixels * pixel, pixel, 3 * kPixels, 0},
+             PoolingParameters{0, 255, 0, 0, 0, 0});
   }
 }
 
@@ -141,6 +151,8 @@ void add_bilinear(const TargetRows& rows, const BilinearKernels& kernels) {
              bytes(kCount * (2 * dtype.bytes + sizeof(float))), kernels.blend[dtype.id],
              input(dtype), input(dtype, 1), sequence(2, 0.5F), output<float>(), kCount);
   }
+  rows.add("bilinear/round", bytes(kCount * (sizeof(float) + 1)), kernels.round, input<float>(kF32),
+           output(), kCount, uint8_t{0});
   static Neighbours doubling[kPixels];
   for (uint32_t x = 0; x < kPixels; ++x) doubling[x] = {{x / 2, x / 2 + 1}, {0.25F, 0.75F}};
   rows.add("bilinear/interpolate", bytes((kCount / 2 + kCount) * sizeof(float)),

@@ -70,8 +70,10 @@ BinaryKernel choose_kernel(const BinaryKernels& kernels, const BinarySpec& spec)
 
 }  // namespace
 
-Broadcast::Broadcast(const BinaryKernels& kernels, const BinarySpec& spec)
+Broadcast::Broadcast(const BinaryKernels& kernels, const CopyKernels& copies,
+                     const BinarySpec& spec)
     : kernels_(kernels),
+      copies_(copies),
       kernel_(choose_kernel(kernels, spec)),
       lane_bytes_(element_bytes(computed_dtype(spec))),
       output_bytes_(element_bytes(spec.output.dtype)) {
@@ -153,9 +155,9 @@ void Broadcast::compute_staged(const Plan& plan, const std::byte* a, const std::
   const Order& order = orders_[plan.swaps ? 1 : 0];
   const size_t all_rows = plan.all_rows;
   const size_t output_stride = plan.rows.output_stride;
-  StagedInput staged_a(kernels_, a, plan.inputs[0], all_rows, order.spec.a, order.a_bytes,
+  StagedInput staged_a(kernels_, copies_, a, plan.inputs[0], all_rows, order.spec.a, order.a_bytes,
                        lane_bytes_);
-  StagedInput staged_b(kernels_, b, plan.inputs[1], all_rows, order.spec.b, order.b_bytes,
+  StagedInput staged_b(kernels_, copies_, b, plan.inputs[1], all_rows, order.spec.b, order.b_bytes,
                        lane_bytes_);
   Chunk computed;
   Chunk narrowed;
@@ -178,7 +180,7 @@ void Broadcast::compute_staged(const Plan& plan, const std::byte* a, const std::
                         narrow_limits_);
       }
       if (scatters) {
-        kernels_.copy_rows({first, output_stride}, {adjacent, row_bytes}, rows.size(), row_bytes);
+        copies_.copy({adjacent, row_bytes, first, output_stride, rows.size(), row_bytes}, nullptr);
       } else if (plan.streams) {
         kernels_.stream(first, adjacent, count * output_bytes_);
       }

@@ -39,7 +39,7 @@ class Broadcast {
     size_t chunk_columns;
   };
 
-  Broadcast(const BinaryKernels& kernels, const BinarySpec& spec);
+  Broadcast(const BinaryKernels& kernels, const CopyKernels& copies, const BinarySpec& spec);
 
   // Ignores the piece's addresses. With `streams`, the output bypasses the caches if it can.
   Plan plan(const BinaryPiece& piece, bool streams = false) const;
@@ -66,6 +66,7 @@ class Broadcast {
                       std::byte* output) const;
 
   const BinaryKernels& kernels_;
+  const CopyKernels& copies_;
   BinaryKernel kernel_;
   size_t lane_bytes_;    // of the kernel's elements
   size_t output_bytes_;  // of a stored element

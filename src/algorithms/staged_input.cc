@@ -23,8 +23,8 @@ const std::byte* StagedInput::chunk(Range rows, Range columns, size_t padded) {
   } else if (steps_.stride == 0) {
     tile(rows.size(), row_bytes);
   } else {
-    kernels_.copy_rows({gathered_.bytes, row_bytes}, {first, steps_.stride}, rows.size(),
-                       row_bytes);
+    copies_.copy({first, steps_.stride, gathered_.bytes, row_bytes, rows.size(), row_bytes},
+                 nullptr);
   }
   if (widens_) {
     kernels_.widen(widened_.bytes, staged_, padded, type_);

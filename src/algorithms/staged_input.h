@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "kernels/binary_contract.h"
+#include "kernels/copy_contract.h"
 
 namespace convlet {
 
@@ -23,9 +24,11 @@ struct InputSteps {
 
 class StagedInput {
  public:
-  StagedInput(const BinaryKernels& kernels, const std::byte* data, InputSteps steps, size_t rows,
-              const convlet_type& type, size_t element_bytes, size_t lane_bytes)
+  StagedInput(const BinaryKernels& kernels, const CopyKernels& copies, const std::byte* data,
+              InputSteps steps, size_t rows, const convlet_type& type, size_t element_bytes,
+              size_t lane_bytes)
       : kernels_(kernels),
+        copies_(copies),
         data_(data),
         steps_(steps),
         all_rows_(rows),
@@ -42,6 +45,7 @@ class StagedInput {
   size_t spread(Range rows, size_t row_bytes);
 
   const BinaryKernels& kernels_;
+  const CopyKernels& copies_;
   const std::byte* data_;
   InputSteps steps_;
   size_t all_rows_;

@@ -58,7 +58,7 @@ void StridedLoop::run(const Resources& resources, const Workload& workload,
                       FunctionRef<void(const Block&)> body) const {
   const size_t threads = workload.threads(resources);
   if (threads == 1) {
-    const FloatModeScope mode(workload.float_mode);
+    if (has_one_block()) return body({{}, block_rows(), columns(), resources.workspace.data()});
     return visit({0, row_count()}, {0, axes_[0].size}, resources.workspace.data(), body);
   }
   const size_t items = threads * kItemsPerThread;

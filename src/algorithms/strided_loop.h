@@ -57,7 +57,8 @@ class StridedLoop {
   size_t columns() const { return axes_[0].size; }
   bool has_one_block() const { return axis_count_ == 2 && woven_.size == 1; }
 
-  // Calls `body` with blocks that cover the shape once, on as many threads as pay off.
+  // Calls `body` with blocks that cover the shape once, on as many threads as pay off. The workload
+  // keeps the usual float mode.
   void run(const Resources& resources, const Workload& workload,
            FunctionRef<void(const Block&)> body) const;
   // The same for one of `parts` nearly equal parts, on this thread.

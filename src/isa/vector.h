@@ -19,13 +19,6 @@ namespace convlet::CONVLET_TARGET {
 
 inline constexpr Target kTarget = Target::CONVLET_TARGET;
 
-// A target that seldom runs is built for size, and leaves out the kernels that only add speed.
-#ifdef CONVLET_COMPACT_KERNELS
-inline constexpr bool kIsCompact = true;
-#else
-inline constexpr bool kIsCompact = false;
-#endif
-
 inline constexpr bool kHasMasks = kLanes == 16;  // a partial access is then one instruction
 
 // Whole registers.

@@ -17,6 +17,13 @@
 
 namespace convlet::CONVLET_TARGET {
 
+// A target that seldom runs is built for size, and leaves out the kernels that only add speed.
+#ifdef CONVLET_COMPACT_KERNELS
+inline constexpr bool kIsCompact = true;
+#else
+inline constexpr bool kIsCompact = false;
+#endif
+
 template <class T, size_t kCount>
 struct VectorOf {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops this attribute from an alias.

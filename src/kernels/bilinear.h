@@ -38,4 +38,14 @@ inline void interpolate_row(const float* row, const Neighbours* columns, size_t 
   interpolate(F32{}, channels);
 }
 
+inline void round_row(const float* values, std::byte* output, size_t size, uint8_t offset) {
+  const I16 less = splat<I16>(static_cast<int16_t>(-offset));
+  const I8 flip = splat<I8>(static_cast<int8_t>(offset));
+  for_each_step<sizeof(I8)>(size, [&](size_t i, auto... count) {
+    const auto rounded = [&](size_t v) { return round_to_int(load<F32>(values + i + v * kLanes)); };
+    store_step(output + i, pack_bytes(rounded(0), rounded(1), rounded(2), rounded(3), less) ^ flip,
+               count...);
+  });
+}
+
 }  // namespace convlet::CONVLET_TARGET

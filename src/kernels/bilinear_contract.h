@@ -19,11 +19,15 @@ struct BilinearKernels {
   // whole vectors, and so up to the next multiple of kVectorFloats.
   using Interpolate = void (*)(const float* row, const Neighbours* columns, size_t pixels,
                                size_t channels, std::byte* output, size_t output_stride);
+  // Rounds interpolated bytes, which need no clamp. It reads whole steps of 4 * kVectorFloats.
+  // `offset` is 128 if they are unsigned, or else 0.
+  using Round = void (*)(const float* values, std::byte* output, size_t count, uint8_t offset);
   static constexpr size_t kVectorFloats = 16;
 
   Target target;
   Blend blend[CONVLET_QS8 + 1];  // by dtype
   Interpolate interpolate;
+  Round round;
 };
 
 }  // namespace convlet

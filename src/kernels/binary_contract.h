@@ -83,8 +83,6 @@ struct BinaryKernels {
   // The rest lay out what the kernels above cannot take as it is. They may write one vector past
   // the end of `to` where they fill it.
 
-  void (*copy_rows)(OutputRows to, InputRows from, size_t rows, size_t row_bytes);
-
   // A copy that bypasses the caches. Other threads see it after end_streaming. Both may be NULL.
   void (*stream)(std::byte* to, const std::byte* from, size_t bytes);
   void (*end_streaming)();

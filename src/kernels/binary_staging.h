@@ -5,29 +5,6 @@
 
 namespace convlet::CONVLET_TARGET {
 
-// For rows of kBytes up to twice that, by two moves that overlap.
-template <size_t kBytes>
-CONVLET_INLINE void copy_short_rows(OutputRows to, InputRows from, size_t rows, size_t row_bytes) {
-  const size_t last = row_bytes - kBytes;
-  CONVLET_NO_UNROLL
-  for (; rows != 0; --rows, to.data += to.stride, from.data += from.stride) {
-    __builtin_memcpy(to.data, from.data, kBytes);
-    __builtin_memcpy(to.data + last, from.data + last, kBytes);
-  }
-}
-
-inline void copy_rows(OutputRows to, InputRows from, size_t rows, size_t row_bytes) {
-  if (row_bytes <= 2) return copy_short_rows<1>(to, from, rows, row_bytes);
-  if (row_bytes <= 4) return copy_short_rows<2>(to, from, rows, row_bytes);
-  if (row_bytes <= 8) return copy_short_rows<4>(to, from, rows, row_bytes);
-  if (row_bytes <= 16) return copy_short_rows<8>(to, from, rows, row_bytes);
-  if (row_bytes <= 32) return copy_short_rows<16>(to, from, rows, row_bytes);
-  if (row_bytes <= 64) return copy_short_rows<32>(to, from, rows, row_bytes);
-  for (; rows != 0; --rows, to.data += to.stride, from.data += from.stride) {
-    __builtin_memcpy(to.data, from.data, row_bytes);
-  }
-}
-
 // Each row overwrites what the one before it spilled.
 template <class T>
 CONVLET_INLINE void fill_rows_of(std::byte* to, InputRows elements, size_t rows, size_t row_bytes) {

@@ -114,7 +114,8 @@ constexpr DepthwiseKernels depthwise_kernels() {
   const auto add = [&]<size_t kIndex>(std::integral_constant<size_t, kIndex>) {
     constexpr DepthwiseShape kShape = kDepthwiseShapes[kIndex / kDepthwiseBlockCount];
     constexpr size_t kOutputs = kDepthwiseBlocks[kIndex % kDepthwiseBlockCount];
-    if constexpr (!kIsCompact || kShape.width == 1) {
+    // Few processors stop at SSE4.1, so it has only the commonest width.
+    if constexpr (kShape.width <= (kIsCompact ? 1 : kTarget == Target::sse41 ? 3 : SIZE_MAX)) {
       constexpr size_t kStride = kOutputs == 1 ? 1 : kShape.stride;
       constexpr DepthwiseKernel kKernel = depthwise<P, kShape.width, kStride, kOutputs>;
       table.kernels[kIndex / kDepthwiseBlockCount][kIndex % kDepthwiseBlockCount] = kKernel;

@@ -45,6 +45,9 @@ struct PoolingKernels {
   Pool floats[2];
   Pool halves[2];
   Pool bytes[2];
+  // The same averages, faster where a window has long rows.
+  Pool long_floats;
+  Pool long_halves;
 };
 
 }  // namespace convlet

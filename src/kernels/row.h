@@ -10,7 +10,7 @@ namespace convlet::CONVLET_TARGET {
 template <size_t kStep, class Body>
 CONVLET_INLINE void for_each_step(size_t size, Body body) {
   size_t first = 0;
-  for (; size - first >= kStep; first += kStep) body(first);
+  for (const size_t whole = size - size % kStep; first != whole; first += kStep) body(first);
   if constexpr (kStep > 1) {
     if (first != size) body(first, size - first);
   }

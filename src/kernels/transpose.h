@@ -5,7 +5,6 @@
 #include "isa/lanes.h"
 #include "kernels/copy_contract.h"
 #include "kernels/regrouping.h"
-#include "kernels/row.h"
 
 namespace convlet::CONVLET_TARGET {
 
@@ -65,7 +64,7 @@ CONVLET_INLINE void transpose_square(V (&rows)[kCount]) {
 }
 
 // A tile has a vector's lanes of rows and of columns. Both sides are accessed in whole vectors, so
-// that a stride which maps every row to one cache set does no harm. The output may be the input.
+// that a stride which maps every row to one cache set does no harm.
 template <class T>
 CONVLET_INLINE void transpose_tile(const std::byte* input, size_t input_stride, std::byte* output,
                                    size_t output_stride) {
@@ -163,41 +162,128 @@ CONVLET_INLINE bool regroup_if_narrow(const Rows& block) {
           ...);
 }
 
+// Calls `body(first)` for steps that cover `size`. The last overlaps the one before it, which costs
+// less than a partial one.
+template <size_t kStep, class Body>
+CONVLET_INLINE void for_each_overlapping(size_t size, const Body& body) {
+  const size_t last = size < kStep ? 0 : size - kStep;
+  for (size_t next = 0; next < size; next += kStep) body(next < last ? next : last);
+}
+
+template <class T>
+[[gnu::noinline]] void transpose_elements(const Rows& given, size_t first_row,
+                                          size_t first_column) {
+  const Rows block = given;  // a copy that no store can change
+  for (size_t column = first_column; column < block.columns; ++column) {
+    const std::byte* input = block.input + column * sizeof(T);
+    std::byte* output = block.output + column * block.output_stride;
+    for (size_t row = first_row; row < block.rows; ++row) {
+      store(output + row * sizeof(T), load<T>(input + row * block.input_stride));
+    }
+  }
+}
+
+// How many of `count` lines of `length` elements can be accessed a block at a time. A line that is
+// shorter than a block will do if the next ones follow it closely.
+template <class T>
+CONVLET_INLINE size_t lines_of_blocks(size_t count, size_t length, size_t stride) {
+  if (length * sizeof(T) >= kBlockBytes) return count;
+  if (stride != length * sizeof(T)) return 0;
+  const size_t last_ones = (kBlockBytes - 1) / stride;
+  return count > last_ones ? count - last_ones : 0;
+}
+
+// For few columns. Each vector gathers a block from each of kCount of the first `rows` rows.
+template <class T, size_t kCount>
+[[gnu::noinline]] void transpose_to_planes(const Rows& given, size_t rows) {
+  constexpr size_t kSide = kBlockBytes / sizeof(T);
+  using V = Vec<T, kSide * kCount>;
+  const Rows block = given;
+  for_each_overlapping<kSide * kCount>(rows, [&](size_t row) CONVLET_INLINE_LAMBDA {
+    for_each_overlapping<kSide>(block.columns, [&](size_t column) CONVLET_INLINE_LAMBDA {
+      const std::byte* input = block.input + row * block.input_stride + column * sizeof(T);
+      std::byte* output = block.output + column * block.output_stride + row * sizeof(T);
+      V lines[kSide];
+      CONVLET_UNROLL
+      for (V& line : lines) {
+        line = as<V>(load_blocks<kCount>(input, kSide * block.input_stride));
+        input = reloaded(input + block.input_stride);
+      }
+      transpose_square<true>(lines);
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kSide; ++i, output += block.output_stride) {
+        if (i == block.columns) break;
+        store(output, lines[i]);
+      }
+    });
+  });
+  if (rows != block.rows) transpose_elements<T>(block, rows, 0);
+}
+
+// For few rows. The blocks are stored in order, so that each mends what the one before it spilled.
+template <class T, size_t kCount>
+[[gnu::noinline]] void transpose_to_pixels(const Rows& given, size_t columns) {
+  constexpr size_t kSide = kBlockBytes / sizeof(T);
+  using V = Vec<T, kSide * kCount>;
+  const Rows block = given;
+  for_each_overlapping<kSide * kCount>(columns, [&](size_t column) CONVLET_INLINE_LAMBDA {
+    for_each_overlapping<kSide>(block.rows, [&](size_t row) CONVLET_INLINE_LAMBDA {
+      const std::byte* input = block.input + row * block.input_stride + column * sizeof(T);
+      std::byte* output = block.output + column * block.output_stride + row * sizeof(T);
+      V lines[kSide];
+      CONVLET_UNROLL
+      for (size_t i = 0; i < kSide; ++i) {
+        lines[i] = load<V>(input);
+        input = reloaded(input + (i + 1 < block.rows ? block.input_stride : 0));
+      }
+      transpose_square<true>(lines);
+      CONVLET_NO_UNROLL
+      for (size_t b = 0; b < kCount; ++b) {
+        CONVLET_UNROLL
+        for (const V& line : lines) {
+          store(output, load<Vec<uint8_t, kBlockBytes>>(reinterpret_cast<const std::byte*>(&line) +
+                                                        b * kBlockBytes));
+          output = reloaded(output + block.output_stride);
+        }
+      }
+    });
+  });
+  if (columns != block.columns) transpose_elements<T>(block, 0, columns);
+}
+
+template <class T, size_t kCount>
+CONVLET_INLINE bool transpose_if_long(const Rows& block, size_t rows, size_t columns) {
+  constexpr size_t kLength = kCount * kBlockBytes / sizeof(T);
+  if (rows >= kLength) return transpose_to_planes<T, kCount>(block, rows), true;
+  if (columns >= kLength) return transpose_to_pixels<T, kCount>(block, columns), true;
+  return false;
+}
+
 template <class T, class Bytes = U8>
 void transpose_rows(const Rows& given) {
   if constexpr (ShufflesBytes<Bytes>) {
     if (regroup_if_narrow<T, 2, 3, 4>(given)) return;
   }
   constexpr size_t kTile = sizeof(U8) / sizeof(T);
-  const Rows block = given;  // a copy that no store can change
-  const size_t rows = block.rows < kTile ? block.rows : kTile;
-  const size_t columns = block.columns < kTile ? block.columns : kTile;
-  // A matrix that is narrower than a tile passes through this one.
-  const bool is_whole = rows == kTile && columns == kTile;
-  U8 staged[kTile];
-  auto* staging = reinterpret_cast<std::byte*>(staged);
-  for (size_t i = rows; i < kTile; ++i) staged[i] = U8{};
-  for (size_t next_column = 0; next_column < block.columns; next_column += kTile) {
-    // The last tiles overlap the ones before them, which costs less than partial ones.
-    const size_t column =
-        block.columns - next_column < kTile ? block.columns - columns : next_column;
-    for (size_t next_row = 0; next_row < block.rows; next_row += kTile) {
-      const size_t row = block.rows - next_row < kTile ? block.rows - rows : next_row;
-      const std::byte* input = block.input + row * block.input_stride + column * sizeof(T);
-      std::byte* output = block.output + column * block.output_stride + row * sizeof(T);
-      for (size_t i = 0; !is_whole && i < rows; ++i) {
-        const std::byte* source = input + i * block.input_stride;
-        staged[i] =
-            columns == kTile ? load<U8>(source) : load_step<U8>(source, columns * sizeof(T));
-      }
-      transpose_tile<T>(is_whole ? input : staging, is_whole ? block.input_stride : sizeof(U8),
-                        is_whole ? output : staging, is_whole ? block.output_stride : sizeof(U8));
-      for (size_t i = 0; !is_whole && i < columns; ++i) {
-        std::byte* destination = output + i * block.output_stride;
-        rows == kTile ? store(destination, staged[i])
-                      : store_step(destination, staged[i], rows * sizeof(T));
-      }
-    }
+  // Gathering blocks is faster for small elements, unless the rows share their cache sets.
+  const bool suits_tiles =
+      sizeof(T) == 4 || given.input_stride % 1024 == 0 || given.output_stride % 1024 == 0;
+  if (kBlocks > 1 && suits_tiles && given.rows >= kTile && given.columns >= kTile) {
+    const Rows block = given;  // a copy that no store can change
+    for_each_overlapping<kTile>(block.columns, [&](size_t column) CONVLET_INLINE_LAMBDA {
+      for_each_overlapping<kTile>(block.rows, [&](size_t row) CONVLET_INLINE_LAMBDA {
+        transpose_tile<T>(
+            block.input + row * block.input_stride + column * sizeof(T), block.input_stride,
+            block.output + column * block.output_stride + row * sizeof(T), block.output_stride);
+      });
+    });
+    return;
+  }
+  const size_t rows = lines_of_blocks<T>(given.rows, given.columns, given.input_stride);
+  const size_t columns = lines_of_blocks<T>(given.columns, given.rows, given.output_stride);
+  if (kIsCompact || (!transpose_if_long<T, kBlocks>(given, rows, columns) &&
+                     !transpose_if_long<T, 1>(given, rows, columns))) {
+    transpose_elements<T>(given, 0, 0);
   }
 }
 

@@ -87,16 +87,26 @@ CONVLET_INLINE F32 evaluate(F32 x, F32 alpha, F32 beta) {
   }
 }
 
-template <convlet_unary_function kFunction, Arithmetic kArithmetic = Arithmetic::kReproducible>
-void function_row(const float* input, float* output, size_t size,
-                  const FunctionParameters& parameters) {
+template <convlet_unary_function kFunction, Arithmetic kArithmetic = Arithmetic::kReproducible,
+          class T = float>
+void function_row(const T* input, T* output, size_t size, const FunctionParameters& parameters) {
   const F32 alpha = splat<F32>(parameters.alpha);
   const F32 beta = splat<F32>(parameters.beta);
-
   for_each_step<kLanes>(size, [&](size_t i, auto... count) {
-    const F32 x = load_step<F32>(input + i, count...);
-    store_step(output + i, evaluate<kFunction, kArithmetic>(x, alpha, beta), count...);
+    store_floats(output + i,
+                 evaluate<kFunction, kArithmetic>(load_floats(input + i, count...), alpha, beta),
+                 count...);
   });
+}
+
+// Narrow x86 targets convert halves in software, which is too long to repeat.
+template <convlet_unary_function kFunction>
+constexpr UnaryKernels::HalfFunction on_halves() {
+  if constexpr (kTarget > Target::sse41) {
+    return function_row<kFunction, Arithmetic::kReproducible, Half>;
+  } else {
+    return nullptr;
+  }
 }
 
 }  // namespace convlet::CONVLET_TARGET

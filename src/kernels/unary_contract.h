@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/cpu.h"
+#include "base/half.h"
 #include "convlet.h"
 #include "spec/types.h"
 
@@ -40,11 +41,16 @@ struct UnaryKernels {
   using Function = void (*)(const float* input, float* output, size_t count,
                             const FunctionParameters&);
 
+  using HalfFunction = void (*)(const Half* input, Half* output, size_t count,
+                                const FunctionParameters&);
+
   Target target;
   // By dtype; null for f32.
   Decode decode[CONVLET_QS16 + 1];
   Encode encode[CONVLET_QS16 + 1];
   Function functions[2][CONVLET_UNARY_SILU + 1];  // by Arithmetic, then by function
+  // In one pass, for the functions that are cheap beside the conversions. The others are null.
+  HalfFunction on_halves[CONVLET_UNARY_SILU + 1];
 };
 
 // From one 8-bit type to another, any function is a table of 256 bytes.

@@ -29,7 +29,7 @@ BinaryOperator::BinaryOperator(const Context& context, const BinarySpec& spec)
     : Operator(context, std::array{spec.a, spec.b}, {&spec.output, 1}),
       spec_(spec),
       kernels_(best_kernels<BinaryKernels>(context.cpu)),
-      broadcast_(kernels_, spec) {}
+      broadcast_(kernels_, best_kernels<CopyKernels>(context.cpu), spec) {}
 
 Owned<Operator> BinaryOperator::clone() const {
   return make_owned<BinaryOperator>(context().allocator, *this);

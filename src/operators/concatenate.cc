@@ -12,6 +12,8 @@ namespace {
 // memcpy.
 constexpr size_t kLeastJoinedBytes = 128;
 constexpr size_t kMostJoinedBytes = 32 << 10;
+// So few take less time than making a loop for each input.
+constexpr size_t kFewRows = 32;
 
 class Concatenate final : public Operator {
  public:
@@ -36,16 +38,16 @@ class Concatenate final : public Operator {
 
   void run(const convlet_input* sources, const convlet_output* destinations,
            const Resources& resources) const override {
-    const Layout to = output_layout(0, destinations->strides);
     const size_t threads = workload_.threads(resources);
     const size_t parts = threads == 1 ? 1 : threads * kItemsPerThread;
-    if (joins_rows_ && rows_ >= parts && are_dense(sources, to)) {
+    if (joins_rows_ && rows_ >= parts && are_dense(sources, destinations->strides)) {
       return run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
         const Range rows = even_part(rows_, parts, part);
         copy_.join(sources, row_bytes_, rows,
                    static_cast<std::byte*>(destinations->data) + rows.begin * output_row_bytes());
       });
     }
+    const Layout to = output_layout(0, destinations->strides);
     run_parallel(resources, workload_, parts, [&](size_t part, std::byte*) {
       size_t position = 0;
       for (size_t i = 0; i < inputs().size(); ++i) {
@@ -80,19 +82,20 @@ class Concatenate final : public Operator {
     rows_ = std::max<size_t>(element_count(joined), 1);
     row_bytes_.clear();
     for (const Port& input : inputs()) row_bytes_.push_back(input.dense_bytes / rows_);
-    joins_rows_ = output_row_bytes() >= kLeastJoinedBytes &&
+    joins_rows_ = (output_row_bytes() >= kLeastJoinedBytes || rows_ <= kFewRows) &&
                   output_row_bytes() <= kMostJoinedBytes &&
                   std::ranges::all_of(conversions_, &UnaryFunction::is_copy);
     set_kernel_name("%s/concatenate/%s", dtype_name(dtype), isa_name(conversions_[0].target()));
   }
 
-  bool are_dense(const convlet_input* sources, const Layout& to) const {
+  bool are_dense(const convlet_input* sources, const size_t* output_strides) const {
     for (size_t i = 0; i < inputs().size(); ++i) {
       if (sources[i].strides != nullptr &&
           !(input_layout(i, sources[i].strides) == input_layout(i, nullptr)))
         return false;
     }
-    return to == output_layout(0, nullptr);
+    return output_strides == nullptr ||
+           output_layout(0, output_strides) == output_layout(0, nullptr);
   }
 
   size_t output_row_bytes() const { return outputs()[0].dense_bytes / rows_; }

@@ -1,6 +1,7 @@
 #include "operators/pooling.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "algorithms/image_rows.h"
@@ -10,6 +11,9 @@
 
 namespace convlet {
 namespace {
+
+constexpr size_t kLongWindow = 16;
+constexpr size_t kMostScratchBytes = 1 << 20;
 
 uint8_t flip_of(const convlet_type& type) { return type.dtype == CONVLET_QS8 ? 0x80 : 0; }
 
@@ -35,12 +39,8 @@ class Pooling final : public Operator {
         spec_(spec),
         element_bytes_(element_bytes(spec.input.dtype)),
         parameters_(parameters_of(spec)),
+        kernels_(best_kernels<PoolingKernels>(context.cpu)),
         column_groups_(context.allocator) {
-    const auto& kernels = best_kernels<PoolingKernels>(context.cpu);
-    target_ = kernels.target;
-    pool_ = (element_bytes_ == 4   ? kernels.floats
-             : element_bytes_ == 2 ? kernels.halves
-                                   : kernels.bytes)[spec.kind];
     if (spec.kind == CONVLET_POOLING_MAX && !same_type(spec.input, spec.output)) {
       requantizer_.emplace(context.cpu, UnarySpec{.input = spec.input,
                                                   .output = spec.output,
@@ -61,25 +61,27 @@ class Pooling final : public Operator {
     const Layout from = input_layout(0, sources->strides);
     const Layout to = output_layout(0, destinations->strides);
     const size_t* dims = outputs()[0].shape.dims;
-    run_image_rows(resources, workload_, dims[0], dims[1], [&](const ImageRows& piece, std::byte*) {
-      Range columns = {0, dims[2]};
-      Range channels = {0, dims[3]};
-      if (dims[2] >= piece.parts) {
-        columns = even_part(dims[2], piece.parts, piece.part);
-      } else {
-        channels = even_part(dims[3], piece.parts, piece.part, kCacheLineBytes / element_bytes_);
-        if (channels.size() == 0) return;
-      }
-      const size_t offset = channels.begin * element_bytes_;
-      const auto* input =
-          static_cast<const std::byte*>(sources->data) + piece.image * from.stride(0) + offset;
-      auto* output =
-          static_cast<std::byte*>(destinations->data) + piece.image * to.stride(0) + offset;
-      for (size_t row = piece.rows.begin; row < piece.rows.end; ++row) {
-        pool_row(input, from, output + row * to.stride(1), to.stride(2), row, columns,
-                 channels.size());
-      }
-    });
+    run_image_rows(
+        resources, workload_, dims[0], dims[1], [&](const ImageRows& piece, std::byte* scratch) {
+          Range columns = {0, dims[2]};
+          Range channels = {0, dims[3]};
+          if (dims[2] >= piece.parts) {
+            columns = even_part(dims[2], piece.parts, piece.part);
+          } else {
+            channels =
+                even_part(dims[3], piece.parts, piece.part, kCacheLineBytes / element_bytes_);
+            if (channels.size() == 0) return;
+          }
+          const size_t offset = channels.begin * element_bytes_;
+          const auto* input =
+              static_cast<const std::byte*>(sources->data) + piece.image * from.stride(0) + offset;
+          auto* output =
+              static_cast<std::byte*>(destinations->data) + piece.image * to.stride(0) + offset;
+          for (size_t row = piece.rows.begin; row < piece.rows.end; ++row) {
+            pool_row(input, from, output + row * to.stride(1), to.stride(2), row, columns,
+                     channels.size(), scratch);
+          }
+        });
   }
 
  private:
@@ -98,6 +100,9 @@ class Pooling final : public Operator {
     column_groups_.clear();
     for (size_t x = 0; elements != 0 && x < columns.output; ++x) add_column(x);
 
+    choose_kernel();
+    workload_.scratch_bytes =
+        pools_rows_first_ ? input.dims[2] * input.dims[3] * element_bytes_ : 0;
     const double taps = static_cast<double>(std::min(rows.kernel, rows.input)) *
                         static_cast<double>(std::min(columns.kernel, columns.input));
     const size_t pixels = elements / std::max<size_t>(input.dims[3], 1);
@@ -105,7 +110,26 @@ class Pooling final : public Operator {
         kNanosecondsPerByte * (taps + 1) * static_cast<double>(pixels) *
         static_cast<double>(round_up(input.dims[3] * element_bytes_, kCacheLineBytes));
     set_kernel_name("%s/%s_pooling/%s", dtype_name(spec_.input.dtype),
-                    spec_.kind == CONVLET_POOLING_MAX ? "max" : "average", isa_name(target_));
+                    spec_.kind == CONVLET_POOLING_MAX ? "max" : "average",
+                    isa_name(kernels_.target));
+  }
+
+  void choose_kernel() {
+    const auto& [rows, columns] = geometry_;
+    const bool is_max = spec_.kind == CONVLET_POOLING_MAX;
+    const size_t height = std::min(rows.kernel, rows.input);
+    const size_t width = std::min(columns.kernel, columns.input);
+    pool_ = (element_bytes_ == 4   ? kernels_.floats
+             : element_bytes_ == 2 ? kernels_.halves
+                                   : kernels_.bytes)[spec_.kind];
+    // Only a maximum and a sum of f32 are no less exact for being stored halfway.
+    pools_rows_first_ =
+        (is_max || element_bytes_ == 4) && columns.output > 1 &&
+        (height + 2) * columns.stride + width < height * width &&
+        columns.input * inputs()[0].shape.dims[3] * element_bytes_ <= kMostScratchBytes;
+    if (!is_max && element_bytes_ != 1 && width >= kLongWindow && !pools_rows_first_) {
+      pool_ = element_bytes_ == 4 ? kernels_.long_floats : kernels_.long_halves;
+    }
   }
 
   void add_column(size_t x) {
@@ -128,31 +152,39 @@ class Pooling final : public Operator {
 
   // `image` and `output`, the row's first pixel, start at the first of the channels.
   void pool_row(const std::byte* image, const Layout& from, std::byte* output, size_t output_stride,
-                size_t row, Range columns, size_t channels) const {
+                size_t row, Range columns, size_t channels, std::byte* scratch) const {
     const PoolingTaps rows = pooling_taps(spec_, geometry_.rows, row);
-    const size_t window_stride = geometry_.columns.stride * from.stride(2);
-    const bool prefetches = inputs()[0].dense_bytes > context().cpu.l2_bytes &&
-                            from.stride(2) == channels * element_bytes_ &&
-                            geometry_.columns.stride < geometry_.columns.kernel && !spec_.global;
+    const std::byte* input = image + rows.first * from.stride(1);
+    size_t pixel_stride = from.stride(2);
+    PoolingRun run{};
+    run.channels = channels;
+    run.tap_rows = rows.count;
+    run.tap_row_stride = geometry_.rows.dilation * from.stride(1);
+    if (pools_rows_first_) {
+      pool_down(run, input, pixel_stride, geometry_.columns.inputs_of(columns), scratch);
+      input = scratch;
+      pixel_stride = channels * element_bytes_;
+      run.tap_rows = 1;
+    } else if (inputs()[0].dense_bytes > context().cpu.l2_bytes &&
+               pixel_stride == channels * element_bytes_ &&
+               geometry_.columns.stride < geometry_.columns.kernel && !spec_.global) {
+      run.prefetched_rows = std::min(rows.count, geometry_.rows.stride);
+    }
+    run.window_stride = geometry_.columns.stride * pixel_stride;
+    run.output_stride = output_stride;
+    run.tap_column_stride = geometry_.columns.dilation * pixel_stride;
     for (const auto& [outputs, taps] : column_groups_) {
       const Range pixels = {std::max(outputs.begin, columns.begin),
                             std::min(outputs.end, columns.end)};
       if (pixels.begin >= pixels.end) continue;
-      pool_({.input = image + rows.first * from.stride(1) + taps.first * from.stride(2) +
-                      (pixels.begin - outputs.begin) * window_stride,
-             .output = output + pixels.begin * output_stride,
-             .pixels = pixels.size(),
-             .channels = channels,
-             .window_stride = window_stride,
-             .output_stride = output_stride,
-             .tap_rows = rows.count,
-             .tap_columns = taps.count,
-             .tap_row_stride = geometry_.rows.dilation * from.stride(1),
-             .tap_column_stride = geometry_.columns.dilation * from.stride(2),
-             .normalizer =
-                 normalizer(static_cast<double>(rows.divisor) * static_cast<double>(taps.divisor)),
-             .prefetched_rows = prefetches ? std::min(rows.count, geometry_.rows.stride) : 0},
-            parameters_);
+      run.input =
+          input + taps.first * pixel_stride + (pixels.begin - outputs.begin) * run.window_stride;
+      run.output = output + pixels.begin * output_stride;
+      run.pixels = pixels.size();
+      run.tap_columns = taps.count;
+      run.normalizer =
+          normalizer(static_cast<double>(rows.divisor) * static_cast<double>(taps.divisor));
+      pool_(run, parameters_);
     }
     if (requantizer_) {
       std::byte* first = output + columns.begin * output_stride;
@@ -160,15 +192,35 @@ class Pooling final : public Operator {
     }
   }
 
+  // Combines the rows of the windows once for all that overlap, into a dense row of the scratch.
+  void pool_down(PoolingRun run, const std::byte* input, size_t pixel_stride, Range columns,
+                 std::byte* scratch) const {
+    run.output_stride = run.channels * element_bytes_;
+    run.input = input + columns.begin * pixel_stride;
+    run.output = scratch + columns.begin * run.output_stride;
+    run.window_stride = pixel_stride;
+    run.pixels = columns.size();
+    if (pixel_stride == run.output_stride) run.channels *= std::exchange(run.pixels, 1);
+    // As one row of taps, they share a loop.
+    run.tap_columns = std::exchange(run.tap_rows, 1);
+    run.tap_column_stride = run.tap_row_stride;
+    run.normalizer = 1;
+    PoolingParameters unclamped = parameters_;
+    unclamped.min = element_bytes_ == 1 ? 0 : -INFINITY;
+    unclamped.max = element_bytes_ == 1 ? UINT8_MAX : INFINITY;
+    pool_(run, unclamped);
+  }
+
   PoolingSpec spec_;
   size_t element_bytes_;
   PoolingParameters parameters_;
-  PoolingKernels::Pool pool_;
-  Target target_;
+  const PoolingKernels& kernels_;
   // Requantizing keeps the order of values, so it can follow a maximum.
   std::optional<UnaryFunction> requantizer_;
 
   PoolingGeometry geometry_;
+  PoolingKernels::Pool pool_ = nullptr;
+  bool pools_rows_first_ = false;
   Vector<ColumnGroup> column_groups_;
   Workload workload_;
 };

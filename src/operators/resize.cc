@@ -92,7 +92,7 @@ class Resize final : public Operator {
   // The blended input row comes first, and then a piece of output.
   void plan_scratch(size_t input_width, size_t channels) {
     const auto bytes = [&](size_t pixels) {
-      return checked_multiply(pixels * channels + BilinearKernels::kVectorFloats, sizeof(float),
+      return checked_multiply(pixels * channels + 4 * BilinearKernels::kVectorFloats, sizeof(float),
                               "the workspace");
     };
     piece_pixels_ = divide_up(kPieceFloats, std::max<size_t>(channels, 1));
@@ -151,7 +151,11 @@ class Resize final : public Operator {
               blended);
         bilinear_.interpolate(blended, columns, pixels, channels, is_direct ? output : piece,
                               is_direct ? stride : float_stride);
-        if (!is_direct) encoder_.apply({piece, float_stride, output, stride, pixels, channels});
+        if (is_quantized(spec_.type.dtype) && stride == channels) {
+          bilinear_.round(reinterpret_cast<const float*>(piece), output, pixels * channels,
+                          spec_.type.dtype == CONVLET_QU8 ? 128 : 0);
+        } else if (!is_direct)
+          encoder_.apply({piece, float_stride, output, stride, pixels, channels});
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "operators/transpose.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "algorithms/loop_rows.h"
 #include "spec/types.h"
@@ -32,14 +33,37 @@ class Transpose final : public Operator {
 
   void run(const convlet_input* sources, const convlet_output* destinations,
            const Resources& resources) const override {
+    const bool is_dense = sources->strides == nullptr && destinations->strides == nullptr;
+    const auto follow = [&](const Walk& walk) {
+      walk.loop.run(resources, workload_, [&](const StridedLoop::Block& block) {
+        const Rows rows = rows_of(walk.loop, block, sources->data, destinations->data);
+        walk.matrix.rows != 0 ? transpose_patches(walk, rows, block.offsets[2])
+                              : copy_block(rows, walk.loop.column_stride(0));
+      });
+    };
+    is_dense ? follow(*dense_walk_) : follow(walk_for(sources->strides, destinations->strides));
+  }
+
+ private:
+  // A loop over rows to copy, or over patches of matrices. Its third operand then numbers a
+  // matrix's patches.
+  struct Walk {
+    StridedLoop loop;
+    Rows matrix{};  // without its addresses
+    size_t patch_rows = 0;
+    size_t patch_columns = 0;
+    size_t row_patches = 0;
+  };
+
+  Walk walk_for(const size_t* input_strides, const size_t* output_strides) const {
     const Shape& shape = outputs()[0].shape;
-    const Layout from = input_layout(0, sources->strides);
+    const Layout from = input_layout(0, input_strides);
     size_t permuted[CONVLET_MAX_RANK];
     for (size_t d = 0; d < shape.rank; ++d) permuted[d] = from.stride(spec_.permutation[d]);
     const auto loop_in = [&](StridedLoop::Order order) {
       return StridedLoop(shape,
                          {{Layout(shape, 1, permuted), shape.rank, element_bytes_},
-                          {output_layout(0, destinations->strides), shape.rank, element_bytes_}},
+                          {output_layout(0, output_strides), shape.rank, element_bytes_}},
                          order);
     };
 
@@ -47,22 +71,17 @@ class Transpose final : public Operator {
     const std::span<const LoopAxis> axes = squashed.axes();
     if (axes[0].size == 1 && axes[1].strides[1] == element_bytes_) {
       for (size_t d = 2; d < axes.size(); ++d) {
-        if (axes[d].strides[0] == element_bytes_) {
-          return transpose_matrices(axes, d, sources->data, destinations->data, resources);
-        }
+        if (axes[d].strides[0] == element_bytes_) return walk_of_matrices(axes, d);
       }
     }
-    const StridedLoop loop = loop_in(StridedLoop::Order::kFastest);
-    loop.run(resources, workload_, [&](const StridedLoop::Block& block) {
-      copy_block(rows_of(loop, block, sources->data, destinations->data), loop.column_stride(0));
-    });
+    return {loop_in(StridedLoop::Order::kFastest)};
   }
 
- private:
   void plan() override {
     set_output_shape(0, spec_.output_shape(inputs()[0].shape));
     workload_.nanoseconds = 3 * kNanosecondsPerByte *
                             static_cast<double>(element_count(outputs()[0].shape) * element_bytes_);
+    if (outputs()[0].dense_bytes != 0) dense_walk_ = walk_for(nullptr, nullptr);
     set_kernel_name("%s/transpose/%s", dtype_name(spec_.type.dtype), isa_name(copy_.target));
   }
 
@@ -87,15 +106,13 @@ class Transpose final : public Operator {
   }
 
   // The elements of axis 1 are adjacent in the output, and those of `column_axis` in the input.
-  void transpose_matrices(std::span<const LoopAxis> axes, size_t column_axis, const void* input,
-                          void* output, const Resources& resources) const {
+  Walk walk_of_matrices(std::span<const LoopAxis> axes, size_t column_axis) const {
     const LoopAxis& rows = axes[1];
     const LoopAxis& columns = axes[column_axis];
     const size_t patch_rows = patch_length(rows.size, columns.size);
     const size_t patch_columns = patch_length(columns.size, rows.size);
     const size_t row_patches = divide_up(rows.size, patch_rows);
 
-    // A loop over the other axes and the patches, whose third operand numbers a matrix's patches.
     Shape shape{};
     size_t strides[3][CONVLET_MAX_RANK];
     const auto append = [&](size_t size, size_t from, size_t to, size_t patches) {
@@ -114,21 +131,27 @@ class Transpose final : public Operator {
                             {Layout(shape, 1, strides[1]), shape.rank, StridedLoop::kOnlyRows},
                             {Layout(shape, 1, strides[2]), shape.rank, StridedLoop::kOnlyRows}});
 
-    loop.run(resources, workload_, [&](const StridedLoop::Block& block) {
-      const Rows matrices = rows_of(loop, block, input, output);
-      for (size_t i = 0; i < block.rows; ++i) {
-        const size_t patch = block.offsets[2] + i * loop.row_stride(2);
-        const size_t row = patch % row_patches * patch_rows;
-        const size_t column = patch / row_patches * patch_columns;
-        transpose_({matrices.input + i * matrices.input_stride + row * rows.strides[0] +
-                        column * element_bytes_,
-                    rows.strides[0],
-                    matrices.output + i * matrices.output_stride + column * columns.strides[1] +
-                        row * element_bytes_,
-                    columns.strides[1], std::min(patch_rows, rows.size - row),
-                    std::min(patch_columns, columns.size - column)});
-      }
-    });
+    return {loop,
+            {nullptr, rows.strides[0], nullptr, columns.strides[1], rows.size, columns.size},
+            patch_rows,
+            patch_columns,
+            row_patches};
+  }
+
+  void transpose_patches(const Walk& walk, const Rows& matrices, size_t patch) const {
+    const Rows& matrix = walk.matrix;
+    for (size_t i = 0; i < matrices.rows; ++i, patch += walk.loop.row_stride(2)) {
+      const size_t strip = patch < walk.row_patches ? 0 : patch / walk.row_patches;
+      const size_t row = (patch - strip * walk.row_patches) * walk.patch_rows;
+      const size_t column = strip * walk.patch_columns;
+      transpose_({matrices.input + i * matrices.input_stride + row * matrix.input_stride +
+                      column * element_bytes_,
+                  matrix.input_stride,
+                  matrices.output + i * matrices.output_stride + column * matrix.output_stride +
+                      row * element_bytes_,
+                  matrix.output_stride, std::min(walk.patch_rows, matrix.rows - row),
+                  std::min(walk.patch_columns, matrix.columns - column)});
+    }
   }
 
   TransposeSpec spec_;
@@ -136,6 +159,7 @@ class Transpose final : public Operator {
   const CopyKernels& copy_;
   TransposeKernels::Transpose transpose_;
   Workload workload_;
+  std::optional<Walk> dense_walk_;
 };
 
 }  // namespace

@@ -35,6 +35,12 @@ class Unary final : public Operator {
 
   void run(const convlet_input* sources, const convlet_output* destinations,
            const Resources& resources) const override {
+    if (sources->strides == nullptr && destinations->strides == nullptr &&
+        workload_.threads(resources) == 1) {
+      // Making the loop would be most of a small tensor's time.
+      return function_.apply({static_cast<const std::byte*>(sources->data), 0,
+                              static_cast<std::byte*>(destinations->data), 0, 1, elements_});
+    }
     const Shape& shape = inputs()[0].shape;
     const StridedLoop loop(
         shape, {{input_layout(0, sources->strides), shape.rank, inputs()[0].element_bytes},
@@ -48,13 +54,14 @@ class Unary final : public Operator {
   void plan() override {
     const UnarySpec& spec = function_.spec();
     set_output_shape(0, inputs()[0].shape);
-    workload_.nanoseconds =
-        function_.nanoseconds() * static_cast<double>(element_count(inputs()[0].shape));
+    elements_ = element_count(inputs()[0].shape);
+    workload_.nanoseconds = function_.nanoseconds() * static_cast<double>(elements_);
     set_kernel_name("%s/%s/%s/%s", dtype_name(spec.input.dtype), function_name(spec.function),
                     dtype_name(spec.output.dtype), isa_name(function_.target()));
   }
 
   UnaryFunction function_;
+  size_t elements_ = 0;
   Workload workload_;
 };
 
@@ -82,6 +89,11 @@ UnaryFunction::UnaryFunction(const Cpu& cpu, const UnarySpec& spec)
   if (!is_identity) function_ = functions[spec.function];
   if (clamps && encode_ == nullptr) clamp_ = functions[CONVLET_UNARY_IDENTITY];
   if (input_bytes_ == 1 && output_bytes_ == 1) tabulate(cpu);
+  if (spec.input.dtype == CONVLET_F16 && spec.output.dtype == CONVLET_F16 &&
+      (is_identity || !clamps)) {
+    on_halves_ = kernels.on_halves[spec.function];
+    if (on_halves_ != nullptr) path_ = Path::kHalves;
+  }
 }
 
 void UnaryFunction::tabulate(const Cpu& cpu) {
@@ -124,6 +136,12 @@ void UnaryFunction::apply(Rows piece) const {
     if (path_ == Path::kByteMap) {
       map_(reinterpret_cast<const uint8_t*>(input), reinterpret_cast<uint8_t*>(output),
            piece.columns, table_);
+    } else if (path_ == Path::kHalves) {
+      const bool only_clamps = spec_.function == CONVLET_UNARY_IDENTITY;
+      on_halves_(reinterpret_cast<const Half*>(input), reinterpret_cast<Half*>(output),
+                 piece.columns,
+                 only_clamps ? FunctionParameters{output_encoding_.min, output_encoding_.max}
+                             : FunctionParameters{spec_.alpha, spec_.beta});
     } else {
       apply_through_floats(input, output, piece.columns);
     }

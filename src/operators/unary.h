@@ -30,7 +30,7 @@ class UnaryFunction {
              void* output) const;
 
  private:
-  enum class Path : uint8_t { kCopy, kByteMap, kFloats };
+  enum class Path : uint8_t { kCopy, kByteMap, kHalves, kFloats };
 
   void tabulate(const Cpu& cpu);
   void apply_through_floats(const std::byte* input, std::byte* output, size_t count) const;
@@ -48,8 +48,9 @@ class UnaryFunction {
   UnaryKernels::Function clamp_ = nullptr;  // for f32, which has no `encode` to do it
   UnaryKernels::Encode encode_ = nullptr;
   Encoding input_encoding_{};
-
   Encoding output_encoding_{};
+
+  UnaryKernels::HalfFunction on_halves_ = nullptr;
 
   ByteMapKernels::Map map_ = nullptr;
   uint8_t table_[256] = {};

@@ -10,6 +10,7 @@ const BilinearKernels& kernels_of<BilinearKernels, Target::CONVLET_TARGET>() {
       .blend = {nullptr, blend_rows<float>, blend_rows<Half>, blend_rows<uint8_t>,
                 blend_rows<int8_t>},
       .interpolate = interpolate_row,
+      .round = round_row,
   };
   return kKernels;
 }

@@ -13,16 +13,24 @@ template <class Arithmetic>
 constexpr BinaryKernel kByVector = {binary_rows<Arithmetic, false>, nullptr, nullptr};
 
 template <class Arithmetic, bool kIsLight = false>
-constexpr BinaryKernel kByEither = {binary_rows<Arithmetic, false, kIsLight>,
-                                    binary_rows<Arithmetic, true, kIsLight>, nullptr};
+constexpr BinaryKernel by_either() {
+  if constexpr (kIsCompact) {
+    return kByVector<Arithmetic>;
+  } else {
+    return {binary_rows<Arithmetic, false, kIsLight>, binary_rows<Arithmetic, true, kIsLight>,
+            nullptr};
+  }
+}
 
-// The fallback targets do without the unrolling, for their size.
 template <class Arithmetic>
-constexpr BinaryKernel kLight = kByEither<Arithmetic, (kTarget > Target::portable)>;
+constexpr BinaryKernel kByEither = by_either<Arithmetic>();
+
+template <class Arithmetic>
+constexpr BinaryKernel kLight = by_either<Arithmetic, true>();
 
 template <class Arithmetic>
 constexpr BinaryKernel kFloat = {kLight<Arithmetic>.by_vector, kLight<Arithmetic>.by_scalar,
-                                 binary_short_rows<Arithmetic>};
+                                 kIsCompact ? nullptr : binary_short_rows<Arithmetic>};
 
 template <class T>
 constexpr BinaryKernels::Integer kInteger = {
@@ -62,7 +70,7 @@ BinaryKernels make_table() {
       .s8 = kInteger<int8_t>,
       .s16 = kInteger<int16_t>,
       .s32 = kInteger<int32_t>,
-      .copy_rows = copy_rows,
+
       .stream = nullptr,
       .end_streaming = nullptr,
       .fill_rows = fill_rows,

@@ -12,6 +12,8 @@ const PoolingKernels& kernels_of<PoolingKernels, Target::CONVLET_TARGET>() {
       .halves = {pool_run<FloatReduction<Half, CONVLET_POOLING_MAX>>,
                  pool_run<FloatReduction<Half, CONVLET_POOLING_AVERAGE>>},
       .bytes = {pool_run<ByteMaximum>, pool_run<ByteAverage>},
+      .long_floats = long_average<float>(),
+      .long_halves = long_average<Half>(),
   };
   return kKernels;
 }

@@ -19,6 +19,9 @@ const UnaryKernels& kernels_of<UnaryKernels, Target::CONVLET_TARGET>() {
                     {function_row<CONVLET_UNARY_IDENTITY>, function_row<CONVLET_UNARY_LEAKY_RELU>,
                      function_row<CONVLET_UNARY_SIGMOID>, function_row<CONVLET_UNARY_HARD_SIGMOID>,
                      function_row<CONVLET_UNARY_HARD_SWISH>, function_row<CONVLET_UNARY_SILU>}},
+      .on_halves = {on_halves<CONVLET_UNARY_IDENTITY>(), on_halves<CONVLET_UNARY_LEAKY_RELU>(),
+                    nullptr, on_halves<CONVLET_UNARY_HARD_SIGMOID>(),
+                    on_halves<CONVLET_UNARY_HARD_SWISH>(), nullptr},
   };
   return kKernels;
 }
