@@ -121,7 +121,7 @@ convlet_object_library(convlet_operators
 )
 
 # Packing weights gains from it, and elsewhere it only adds code.
-set_property(SOURCE algorithms/gemm_weights.cc algorithms/transform_weights.cc
+set_property(SOURCE algorithms/gemm_weights.cc algorithms/plan.cc algorithms/transform_weights.cc
   algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
 
 # Their structs are written field by field, and GCC would read them back in pairs, which stalls.

@@ -101,7 +101,8 @@ void add_byte_depthwise(const TargetRows& rows, const std::string& name,
                        size_t height, size_t channels) {
     ByteDepthwiseCall call{};
     const size_t taps = taps_in_operand(shape.width, table.depth);
-    call.groups = divide_up(9 / shape.width, taps);
+    const size_t window = shape.width == 1 ? 9 : shape.width * shape.width;
+    call.groups = divide_up(window / shape.width, taps);
     const size_t span = (height - 1) * shape.stride + shape.width;
     call.addresses = sequence<uintptr_t>(call.groups * span * table.depth,
                                          reinterpret_cast<uintptr_t>(input(kQs8)), kChannels);
@@ -113,7 +114,7 @@ void add_byte_depthwise(const TargetRows& rows, const std::string& name,
     call.input_pixel_step = call.output_pixel_step = kChannels;
     call.finish = &kRounding;
     rows.add("byte_depthwise/" + name + '/' + variant,
-             multiply_adds(height * kPixels * channels * 9), kernel, call);
+             multiply_adds(height * kPixels * channels * window), kernel, call);
   };
   for (size_t i = 0; i < kByteDepthwiseShapeCount * kByteDepthwiseRowsCount; ++i) {
     const DepthwiseShape shape = kByteDepthwiseShapes[i / kByteDepthwiseRowsCount];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "algorithms/weight_facts.h"
 #include "algorithms/weight_source.h"
 
 namespace convlet {
@@ -18,7 +19,7 @@ size_t shape_of(const ConvolutionSpec& spec, size_t depth) {
   for (size_t i = 1; i < kByteDepthwiseShapeCount; ++i) {
     const auto [height, stride] = kByteDepthwiseShapes[i];
     if (spec.rows.kernel == height && spec.rows.stride == stride && spec.rows.dilation == 1 &&
-        spec.columns.kernel > 1 && (depth > 2 || stride == 1)) {
+        spec.columns.kernel > 1 && (depth > 2 || (height == 3 && stride == 1))) {
       return i;
     }
   }
@@ -60,15 +61,14 @@ const ByteDepthwiseKernels* ByteDepthwiseWeights::kernels_for(const Cpu& cpu,
   if (kernels.depth == 0) return nullptr;
   if (spec.groups < kernels.block_channels) {
     // The pixels along the edges are then computed one by one, in vectors that are part empty.
-    const bool folds = spec.columns.stride == 1;
-    const size_t least = kernels.block_channels / (folds ? 4 : 2);
-    if (kernels.partial == nullptr || spec.groups <= least || (folds && spec.columns.kernel > 3))
+    const size_t quarters = spec.columns.stride != 1 ? 2 : spec.columns.kernel <= 3 ? 1 : 3;
+    if (kernels.partial == nullptr || 4 * spec.groups <= quarters * kernels.block_channels)
       return nullptr;
   }
   // Words take an instruction a tap to widen, which a patch does once for all the windows.
-  const size_t reuse = spec.taps() / spec.rows.stride / spec.columns.stride;
-
-  return kernels.depth == 2 && reuse > 12 && spec.columns.dilation == 1 ? nullptr : &kernels;
+  const bool has_much_reuse =
+      spec.taps() > 16 && spec.columns.stride <= 2 && spec.columns.dilation == 1;
+  return kernels.depth == 2 && has_much_reuse ? nullptr : &kernels;
 }
 
 ByteDepthwiseWeights::ByteDepthwiseWeights(const Context& context, const CheckedConvolution& layer,

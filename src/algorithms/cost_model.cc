@@ -198,33 +198,43 @@ size_t segment_columns(const ConvolutionSpec& spec, const GemmKernels& kernels, 
   return spec.columns.dilation != 1 || (padding != 0 && channels >= 48 * padding) ? 1 : columns;
 }
 
+double staged_pixels_an_output(const ConvolutionSpec& spec) {
+  const auto along = [](const Window& window) {
+    return real(std::min(window.kernel, window.undilated().stride));
+  };
+  return along(spec.rows) * along(spec.columns);
+}
+
+double direct_cycles_a_pixel(const ConvolutionSpec& spec, const GemmKernels& kernels) {
+  const size_t taps = segment_columns(spec, kernels, spec.columns.kernel, spec.group_inputs);
+  const size_t run = taps * spec.group_inputs;
+  const double segments = real(spec.taps() / run);
+  const double vectors = real(divide_up(spec.group_outputs, kernels.lanes));
+  // With a single vector, each product needs a load of its own.
+  const double step =
+      std::max(vectors * real(kernels.lanes * kernels.depth) / kernels.products_per_cycle, 0.65);
+  const double products = segments * (real(divide_up(run, kernels.depth)) + 0.5) * step;
+
+  const bool is_f32 = spec.input.dtype == CONVLET_F32;
+  const bool is_whole = spec.group_outputs % kernels.lanes == 0;
+  const double finish = kernels.split == 1 ? (is_f32 ? 0 : vectors / 2) + (is_whole ? 1.5 : 3)
+                        : is_whole && spec.groups == 1 ? 0.5 + 2.5 * vectors / real(kernels.split)
+                                                       : 3;
+  // Floats are read in place unless a run ends within a step, or skips other groups.
+  const bool is_scattered = taps == 1 ? spec.columns.stride > 1 : spec.groups > 1;
+  const bool is_staged = !is_f32 || run % kernels.depth != 0 || (taps != 1 && spec.groups > 1);
+  const double staging =
+      staged_pixels_an_output(spec) *
+      (real(spec.group_inputs * kernels.input_bytes) / 32 + (is_scattered ? 1.5 : 0));
+  return real(spec.groups) * (products + vectors + finish + (is_staged ? staging : 0));
+}
+
 const GemmKernels& choose_gemm(const ConvolutionSpec& spec, const GemmKernels& usual,
                                std::span<const GemmKernels> split) {
-  const auto cycles_a_pixel = [&](const GemmKernels& kernels) {
-    const size_t taps = segment_columns(spec, kernels, spec.columns.kernel, spec.group_inputs);
-    const size_t run = taps * spec.group_inputs;
-    const double segments = real(spec.taps() / run);
-    const double vectors = real(divide_up(spec.group_outputs, kernels.lanes));
-    // With a single vector, each product needs a load of its own.
-    const double step =
-        std::max(vectors * real(kernels.lanes * kernels.depth) / kernels.products_per_cycle, 0.65);
-    const double products = segments * (real(divide_up(run, kernels.depth)) + 0.5) * step;
-    if (kernels.split == 1)
-      return products + 1.5 + vectors * (spec.input.dtype == CONVLET_F32 ? 1 : 1.5);
-    const bool is_flat = spec.groups == 1 && spec.group_outputs % kernels.lanes == 0;
-    const double finish = is_flat ? 2.5 * vectors / real(kernels.split) : 2.5;
-    // Floats are read in place unless a run ends within a step. Scattered ones are slow to stage.
-    const bool needs_staging = spec.input.dtype == CONVLET_F32 && run % kernels.depth != 0;
-    const bool is_scattered = spec.groups > 1 || (taps == 1 && spec.columns.stride > 1);
-    const double new_pixels = real(std::min(spec.rows.kernel, spec.rows.undilated().stride) *
-                                   std::min(spec.columns.kernel, spec.columns.undilated().stride));
-    const double staging = new_pixels * (real(spec.group_inputs) / 8 + (is_scattered ? 2 : 0));
-    return products + 0.5 + vectors + finish + (needs_staging ? staging : 0);
-  };
   const GemmKernels* best = &usual;
   for (const GemmKernels& kernels : split) {
     if (kernels.depth != 0 && spec.group_outputs <= (kernels.panel_vectors + 1) * kernels.lanes &&
-        cycles_a_pixel(kernels) < cycles_a_pixel(*best)) {
+        direct_cycles_a_pixel(spec, kernels) < direct_cycles_a_pixel(spec, *best)) {
       best = &kernels;
     }
   }
@@ -317,7 +327,12 @@ double transform_cycles(const Problem& problem, const GemmKernels& kernels, cons
   const double cycles_a_vector = tiling.is_fft() ? 2.5 : 1.6;
   const double calls = 60 * real(tiling.planes()) * std::ceil(tiles / real(block)) *
                        std::ceil(outputs / real(kernels.lanes * kernels.panel_vectors));
-  return real(spec.groups) * (products + calls + tiles * (forward + inverse) * cycles_a_vector);
+  // Pixels of few floats are slow to measure, and often small enough to make their tile odd.
+  const double checks = spec.quantized() ? 0
+                                         : real(rows.extent(1) * columns.extent(1)) * 8 /
+                                               real(spec.group_inputs * spec.group_inputs);
+  return real(spec.groups) *
+         (products + calls + tiles * ((forward + inverse) * cycles_a_vector + checks));
 }
 
 std::optional<Tiling> choose_tiling(const Problem& problem, const GemmKernels& kernels,

@@ -26,7 +26,10 @@ const char* obstacle_to_transforms(const ConvolutionSpec& spec);
 size_t segment_columns(const ConvolutionSpec& spec, const GemmKernels& kernels, size_t columns,
                        size_t channels);
 
-// The faster of the usual kernels and the split ones, at any large image.
+// These three are for any large image.
+double staged_pixels_an_output(const ConvolutionSpec& spec);
+double direct_cycles_a_pixel(const ConvolutionSpec& spec, const GemmKernels& kernels);
+// The faster of the usual kernels and the split ones.
 const GemmKernels& choose_gemm(const ConvolutionSpec& spec, const GemmKernels& usual,
                                std::span<const GemmKernels> split);
 

@@ -46,6 +46,27 @@ bool gains_from_phases(const Axis& axis, size_t least_outputs) {
   return axis.period() > 1 && axis.output >= least_outputs * axis.period();
 }
 
+// In place, each block that meets padding needs a table, which only many channels pay for. A patch
+// takes the same weights if the channels are whole vectors.
+bool gains_from_patch(const ConvolutionSpec& spec, size_t lanes, const Axis& rows,
+                      const Axis& columns) {
+  if (spec.groups % lanes != 0 || rows.output * columns.output == 0) return false;
+  const Range inner = columns.inner_outputs();
+  const size_t first = round_up(inner.begin, kWidestBlock);
+  const size_t inner_columns =
+      inner.end == columns.output ? inner.end : round_down(inner.end, kWidestBlock);
+  const double inside = static_cast<double>(rows.inner_outputs().size()) *
+                        static_cast<double>(inner_columns - std::min(first, inner_columns));
+  const double outputs = static_cast<double>(rows.output) * static_cast<double>(columns.output);
+  const double entries =
+      (outputs - inside) *
+      static_cast<double>(rows.kernel *
+                          (columns.dilation == 1 ? columns.stride + 1 : columns.kernel));
+  const double patch = static_cast<double>(PatchAxis::of(rows, rows.output).size) *
+                       static_cast<double>(PatchAxis::of(columns, columns.output).size);
+  return entries > 1.5 * patch * static_cast<double>(spec.groups / lanes) + 100;
+}
+
 }  // namespace
 
 DepthwisePlan::DepthwisePlan(const ConvolutionSpec& spec, const DepthwiseWeights& weights,
@@ -60,13 +81,14 @@ DepthwisePlan::DepthwisePlan(const ConvolutionSpec& spec, const DepthwiseWeights
       has_column_phases_(weights.fold() == 1 && gains_from_phases(geometry.columns, kWidestBlock)),
       rows_(AxisPhase(geometry.rows, {0, geometry.rows.output}, has_row_phases_).axis),
       columns_(AxisPhase(geometry.columns, {0, geometry.columns.output}, has_column_phases_).axis),
-      operand_rows_(rows_) {
+      operand_rows_(rows_),
+      in_place_(weights.in_place() && !gains_from_patch(spec, kernels_.lanes, rows_, columns_)) {
   operand_rows_.kernel = weights.operand_rows();
   operand_rows_.dilation *= kernels_.depth;
 
   ScratchLayout layout;
   tables_ = layout.add(DepthwiseSweep::tables_bytes(spec.taps()));
-  if (weights.in_place()) {
+  if (in_place_) {
     chunk_vectors_ = std::min(weights.vectors(), kInPlaceVectors);
     zeros_ = layout.add(chunk_vectors_ * kernels_.lanes * sizeof(float));
   } else {
@@ -177,8 +199,7 @@ Range DepthwisePlan::inputs_of(Range outputs) const {
 void DepthwisePlan::compute(const Region& region, const ImageView& input, const ImageView& output,
                             std::byte* scratch) const {
   const Range vectors = vectors_of(region.channel_blocks);
-  if (weights_.in_place())
-    std::memset(scratch + zeros_, 0, chunk_vectors_ * kernels_.lanes * sizeof(float));
+  if (in_place_) std::memset(scratch + zeros_, 0, chunk_vectors_ * kernels_.lanes * sizeof(float));
   for_each_box(region.cells, [&](const Box& box) {
     for (size_t image = box.images.begin; image < box.images.end; ++image) {
       const Block whole{image, box.rows, box.columns, geometry_, input, output, scratch};
@@ -212,7 +233,7 @@ void DepthwisePlan::compute_phases(const Block& whole, Range vectors) const {
 }
 
 void DepthwisePlan::compute_blocks(const Block& whole, Range vectors) const {
-  if (weights_.in_place()) return compute_in_place(whole, vectors);
+  if (in_place_) return compute_in_place(whole, vectors);
   const size_t rows = even_block(whole.rows.size(), block_rows_);
   const size_t columns = block_columns_ * weights_.fold();
   Block block = whole;

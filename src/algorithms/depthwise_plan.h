@@ -54,6 +54,7 @@ class DepthwisePlan final : public Plan {
   Axis rows_;
   Axis columns_;
   Window operand_rows_;  // the kernel's rows as the products take them, perhaps in pairs
+  bool in_place_;
   size_t chunk_vectors_ = 0;
   size_t block_rows_ = 0;
   size_t block_columns_ = 0;  // in folded pixels

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "algorithms/cost_model.h"
+#include "algorithms/gemm_weights.h"
 #include "algorithms/weight_source.h"
 
 namespace convlet {
@@ -16,8 +18,14 @@ constexpr int64_t kMaxFoldedExtent = 64;
 constexpr size_t kMaxFoldedVectors = 12;
 
 const DepthwiseKernels& kernels_for(const Cpu& cpu, const ConvolutionSpec& spec) {
-  return spec.quantized() ? best_kernels<IntegerProductKernels>(cpu).depthwise
-                          : best_kernels<FloatKernels>(cpu).depthwise;
+  if (spec.quantized()) return best_kernels<IntegerProductKernels>(cpu).depthwise;
+  const DepthwiseKernels& best = best_kernels<FloatKernels>(cpu).depthwise;
+  // Vectors of half the length can write these few channels in place.
+  const size_t channels = spec.output_channels();
+  const bool fills_halves = (channels >= 8 && channels < 16) || channels == 24;
+  return best.lanes == 16 && fills_halves
+             ? best_kernels<FloatKernels>(cpu.below(best.target)).depthwise
+             : best;
 }
 
 // The first input channel of an output channel's group.
@@ -31,13 +39,18 @@ bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
   if (spec.taps() > kMaxTaps) return false;
   // A single channel fills the vectors only if its pixels fold.
   if (spec.group_inputs == 1 && (spec.groups > 1 || folded_pixels(cpu, spec) > 1)) return true;
-  const size_t lanes = kernels_for(cpu, spec).lanes;
-  if (spec.groups == 1 || 2 * spec.group_outputs > lanes) return false;
-  // Spreading an input costs about as much as two taps, and pays only if windows reuse it.
-  const double reuse =
-      static_cast<double>(spec.rows.kernel) / static_cast<double>(spec.rows.stride) *
-      static_cast<double>(spec.columns.kernel) / static_cast<double>(spec.columns.stride);
-  if (reuse < 2 && 4 * spec.group_outputs > lanes) return false;
+  const DepthwiseKernels& kernels = kernels_for(cpu, spec);
+  const size_t lanes = kernels.lanes;
+  if (spec.groups == 1 || spec.group_outputs >= lanes) return false;
+  // Each product loads its own operand, and each input of a group is spread to a plane of its own.
+  const double planes = static_cast<double>(spec.group_inputs);
+  const auto products =
+      static_cast<double>(divide_up(spec.rows.kernel, kernels.depth) * spec.columns.kernel);
+  const double cycles_a_vector =
+      planes * (0.7 * products + 1.6 * staged_pixels_an_output(spec)) + 4;
+  if (cycles_a_vector * static_cast<double>(divide_up(spec.output_channels(), lanes)) >
+      GemmWeights::cycles_a_pixel(cpu, spec))
+    return false;
   // Each vector of outputs must find its inputs within one vector. The pattern repeats.
   for (size_t vector = 0; vector < spec.group_outputs; ++vector) {
     const size_t first = vector * lanes;

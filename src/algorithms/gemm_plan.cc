@@ -28,6 +28,9 @@ class OffsetTable {
 
   // Field by field: copying a whole struct that was just written would stall.
   [[gnu::always_inline]] const size_t* of(const Lattice& lattice) {
+    const bool is_line = lattice.counts[0] * lattice.counts[1] == 1;
+    if (is_line && lattice.steps[2] == written_.steps[2] && lattice.counts[2] <= written_.counts[2])
+      return offsets_;
     size_t changes = 0;
     _Pragma("GCC unroll 3") for (size_t i = 0; i < 3; ++i) {
       changes |= std::exchange(written_.counts[i], lattice.counts[i]) ^ lattice.counts[i];
@@ -48,10 +51,12 @@ Window part_of(Window window, Range taps) {
   return window;
 }
 
+bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
+
 // The taps of a slice that are live, or else its first.
 Range live_part(Range taps, Range live) {
-  const Range both{std::max(taps.begin, live.begin), std::min(taps.end, live.end)};
-  return both.begin < both.end ? both : taps.block(taps.begin, 1);
+  return overlap(taps, live) ? Range{std::max(taps.begin, live.begin), std::min(taps.end, live.end)}
+                             : taps.block(taps.begin, 1);
 }
 
 bool avoids_padding(const Window& window, Range outputs, size_t input) {
@@ -103,20 +108,16 @@ class GemmPlan::Worker {
 
  private:
   void compute_zone(const Box& box, Range channel_blocks) {
-    const Slice& whole = weights_.slices()[0];
-    initial_ = nullptr;
-    if (weights_.skipping_changes_sums() &&
-        (live_rows_ != whole.rows || live_columns_ != whole.columns)) {
-      initial_ = reinterpret_cast<uint32_t*>(scratch_ + plan_.initial_);
-      weights_.write_initial(live_rows_, live_columns_, panels_.channels(channel_blocks), initial_);
-    }
+    if (weights_.slices().size() == 1)
+      choose_taps(weights_.slices()[0], panels_.channels(channel_blocks));
     const size_t limit = plan_.block_pixels_;
     size_t columns = box.columns.size();
     size_t rows = box.rows.size();
     size_t images = box.images.size();
     if (images * rows * columns > limit) {
-      if (columns > limit)
-        columns = std::min(round_up(even_block(columns, limit), kTilePixels), limit);
+      const size_t widest = std::min(limit, std::max(plan_.block_columns_, limit / rows));
+      if (columns > widest)
+        columns = std::min(round_up(even_block(columns, widest), kTilePixels), widest);
       rows = even_block(rows, limit / columns);
       images = even_block(images, limit / (rows * columns));
     }
@@ -195,6 +196,11 @@ class GemmPlan::Worker {
         continue;
       }
       for (const Slice& slice : slices) {
+        // A float layer's first slice has the bias.
+        if (&slice != slices.data() &&
+            !(overlap(slice.rows, live_rows_) && overlap(slice.columns, live_columns_)))
+          continue;
+        choose_taps(slice, {finish().first_channel, finish().first_channel + finish().channels});
         place_input(slice);
         staged_groups_ = {};
         fetch_input(group, slice);
@@ -224,14 +230,22 @@ class GemmPlan::Worker {
     return true;
   }
 
+  void choose_taps(const Slice& slice, Range channels) {
+    rows_ = live_part(slice.rows, live_rows_);
+    columns_ =
+        weights_.can_skip_columns(slice) ? live_part(slice.columns, live_columns_) : slice.columns;
+    initial_ = nullptr;
+    if (weights_.skipping_changes_sums() && (rows_ != slice.rows || columns_ != slice.columns)) {
+      initial_ = reinterpret_cast<uint32_t*>(scratch_ + plan_.initial_);
+      weights_.write_initial(slice, rows_, columns_, channels, initial_);
+    }
+  }
+
   // Says where in the input, or in a patch, any group of the block finds a slice's taps.
   void place_input(const Slice& slice) {
     const InputFormat& format = weights_.input_format();
-    const Range rows = live_part(slice.rows, live_rows_);
-    const Range columns =
-        weights_.can_skip_columns(slice) ? live_part(slice.columns, live_columns_) : slice.columns;
-    const Window down = part_of(geometry_.rows, rows);
-    const Window across = part_of(geometry_.columns, columns);
+    const Window down = part_of(geometry_.rows, rows_);
+    const Window across = part_of(geometry_.columns, columns_);
     const size_t pixel_bytes = slice.channels.size() * format.staged_bytes;
     origin_ = {block_.images.begin,
                down.position(block_.rows.begin),
@@ -241,13 +255,13 @@ class GemmPlan::Worker {
     const size_t last_step_inputs = slice.run() - (slice.steps - 1) * depth;
     call_.last_step_inputs = last_step_inputs;
 
-    reads_in_place_ =
-        format.unchanged && last_step_inputs == depth &&
-        (slice.segment_columns == 1 || columns.size() == 1 || input_.pixel_stride == pixel_bytes) &&
-        avoids_padding(down, block_.rows, geometry_.rows.input) &&
-        avoids_padding(across, block_.columns, geometry_.columns.input);
+    reads_in_place_ = format.unchanged && last_step_inputs == depth &&
+                      (slice.segment_columns == 1 || columns_.size() == 1 ||
+                       input_.pixel_stride == pixel_bytes) &&
+                      avoids_padding(down, block_.rows, geometry_.rows.input) &&
+                      avoids_padding(across, block_.columns, geometry_.columns.input);
     if (reads_in_place_) {
-      list_segments(slice, rows, columns, down.dilation * input_.row_stride,
+      list_segments(slice, down.dilation * input_.row_stride,
                     across.dilation * input_.pixel_stride);
       call_.input_offsets =
           input_offsets_.of(block_with(input_.image_stride, down.stride * input_.row_stride,
@@ -257,7 +271,7 @@ class GemmPlan::Worker {
     patch_ = {PatchAxis::of(down, block_.rows.size()), PatchAxis::of(across, block_.columns.size()),
               pixel_bytes * plan_.staged_groups_};
     const size_t row_bytes = patch_.row_bytes();
-    list_segments(slice, rows, columns, patch_.rows.tap_step * row_bytes,
+    list_segments(slice, patch_.rows.tap_step * row_bytes,
                   patch_.columns.tap_step * patch_.pixel_bytes);
     call_.input_offsets =
         input_offsets_.of(block_with(patch_.bytes(), patch_.rows.output_step * row_bytes,
@@ -288,24 +302,23 @@ class GemmPlan::Worker {
     if (const std::byte* ones = weights_.ones(slice)) sum_rows(ones);
   }
 
-  // For some of a slice's taps, whose inputs lie `row_step` and `column_step` apart.
-  void list_segments(const Slice& slice, Range rows, Range columns, size_t row_step,
-                     size_t column_step) {
+  // For the chosen taps, whose inputs lie `row_step` and `column_step` apart.
+  void list_segments(const Slice& slice, size_t row_step, size_t column_step) {
     const bool by_tap = slice.segment_columns == 1;
     const size_t row_steps = by_tap ? slice.columns.size() * slice.steps : slice.steps;
-    const bool is_cut = !by_tap && columns != slice.columns;
+    const bool is_cut = !by_tap && columns_ != slice.columns;
     const size_t tap_steps = by_tap ? slice.steps : slice.tap_steps;
     auto* next = reinterpret_cast<Segment*>(scratch_ + plan_.segments_);
     call_.segments = next;
-    for (size_t y = 0; y < rows.size(); ++y) {
-      for (size_t x = 0; x < (by_tap ? columns.size() : 1); ++x) {
+    for (size_t y = 0; y < rows_.size(); ++y) {
+      for (size_t x = 0; x < (by_tap ? columns_.size() : 1); ++x) {
         *next++ = {y * row_step + x * column_step,
-                   (rows.begin + y - slice.rows.begin) * row_steps +
-                       (columns.begin + x - slice.columns.begin) * tap_steps};
+                   (rows_.begin + y - slice.rows.begin) * row_steps +
+                       (columns_.begin + x - slice.columns.begin) * tap_steps};
       }
     }
     call_.segment_count = next - call_.segments;
-    call_.steps = is_cut ? columns.size() * tap_steps : slice.steps;
+    call_.steps = is_cut ? columns_.size() * tap_steps : slice.steps;
     call_.panel_steps = slice.rows.size() * row_steps;
   }
 
@@ -377,6 +390,9 @@ class GemmPlan::Worker {
   // Of the zone.
   Range live_rows_;
   Range live_columns_;
+  // The taps of the slice that are multiplied.
+  Range rows_;
+  Range columns_;
   uint32_t* initial_ = nullptr;  // by channel, unless the weights' own sums serve
   // Of the block.
   Box block_;
@@ -469,8 +485,11 @@ void GemmPlan::choose_blocks(const Cpu& cpu) {
   // Where no segment runs from one pixel into the next, groups can share a patch.
   if (largest.segment_columns == 1 && weights_.slices().size() == 1) {
     staged_groups_ = even_block(
-        spec_.groups, std::max<size_t>(cpu.l1_bytes / 2 / (block_pixels_ * row_bytes), 1));
+        spec_.groups, std::max<size_t>(cpu.l2_bytes / 8 / (block_pixels_ * row_bytes), 1));
   }
+  // Each group gathers its own patch, which is slow enough for the rows that blocks share to count.
+  const bool shares_rows = spec_.rows.dilation == 1 && spec_.rows.kernel > spec_.rows.stride;
+  block_columns_ = spec_.groups > 1 && shares_rows ? kTilePixels : block_pixels_;
   prefetches_weights_ = weights_.bytes() > cpu.l1_bytes / 2;
   // A panel writes a little of each pixel, which the processor does not see coming.
   const bool outgrows_cache =

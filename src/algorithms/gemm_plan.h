@@ -49,8 +49,9 @@ class GemmPlan final : public Plan {
   bool is_pointwise_;   // 1x1 with no stride or padding: pixels need no coordinates
   bool writes_output_;  // the kernel finishes its own sums
   bool prefetches_weights_ = false;
-  size_t output_bytes_;       // of an element
-  size_t block_pixels_ = 0;   // the rows of one GEMM call
+  size_t output_bytes_;      // of an element
+  size_t block_pixels_ = 0;  // the rows of one GEMM call
+  size_t block_columns_ = 0;
   size_t output_lead_ = 0;    // in pixels
   size_t staged_groups_ = 1;  // in one patch
   size_t chunk_panels_ = 0;   // finished together

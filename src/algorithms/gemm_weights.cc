@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "algorithms/cost_model.h"
+#include "algorithms/weight_facts.h"
 #include "algorithms/weight_source.h"
 #include "kernels/copy_contract.h"
 
@@ -90,6 +91,10 @@ void transpose(const Cpu& cpu, const Rows& filters, size_t operand_bytes) {
 
 }  // namespace
 
+double GemmWeights::cycles_a_pixel(const Cpu& cpu, const ConvolutionSpec& spec) {
+  return direct_cycles_a_pixel(spec, kernels_for(cpu, spec, true));
+}
+
 size_t GemmWeights::folded_pixels(const Cpu& cpu, const ConvolutionSpec& spec) {
   const GemmKernels& kernels = kernels_for(cpu, spec, true);
   if (kernels.split == 1 || spec.groups != 1 || spec.group_outputs % kernels.lanes != 0) return 1;
@@ -124,11 +129,11 @@ GemmWeights::GemmWeights(const Context& context, const CheckedConvolution& layer
   const auto is_padded = [](const Window& axis) {
     return axis.pad_before > 0 || axis.pad_after > 0;
   };
-  if (input_format_.staged_zero_point != 0 && window > 1 && slices_.size() == 1 &&
+  if (input_format_.staged_zero_point != 0 && window > 1 &&
       (spec.padding != CONVLET_PADDING_EXPLICIT || is_padded(spec.rows) ||
        is_padded(spec.columns)) &&
       spec.group_inputs >= kLeastInputsToSkip && spec.output_channels() <= kMostOutputsToSkip) {
-    tap_sums_.resize(window * spec.output_channels());
+    tap_sums_.resize(window * divide_up(spec.group_inputs, kMaxSliceTaps) * spec.output_channels());
   }
   pack(context.cpu, layer);
   if (layer.spec.quantized() && !zero_points_.empty()) pack_ones();
@@ -172,12 +177,20 @@ void GemmWeights::cut_slices(const ConvolutionSpec& spec) {
   const size_t height = std::min(rows.end, kMaxSliceTaps / (depth * width));
   slices_.reserve(divide_up(rows.end, height) * divide_up(columns.end, width) *
                   divide_up(channels.end, depth));
+  size_t taps = 0;
   for (size_t y = 0; y < rows.end; y += height) {
     for (size_t x = 0; x < columns.end; x += width) {
       for (size_t c = 0; c < channels.end; c += depth) {
-        Slice slice{
-            rows.block(y, height), columns.block(x, width), channels.block(c, depth), 1, 0, 0, 0,
-            group_bytes_};
+        Slice slice{rows.block(y, height),
+                    columns.block(x, width),
+                    channels.block(c, depth),
+                    1,
+                    0,
+                    0,
+                    0,
+                    taps,
+                    group_bytes_};
+        taps += slice.rows.size() * slice.columns.size();
         slice.segment_columns =
             segment_columns(spec, kernels_, slice.columns.size(), slice.channels.size());
         if (slice.channels.size() % kernels_.depth == 0)
@@ -264,7 +277,7 @@ void GemmWeights::count_zero_point(const Slice& slice, size_t output, const int8
   }
   const size_t channels = slice.channels.size();
   const size_t width = slice.columns.size();
-  uint32_t* sum = &tap_sums_[output];
+  uint32_t* sum = &tap_sums_[slice.first_tap * outputs + output];
   for (size_t y = 0; y < slice.rows.size(); ++y) {
     uint32_t row_sum = 0;
     for (size_t x = 0; x < width; filter += slice.steps * kernels_.depth) {
@@ -277,14 +290,17 @@ void GemmWeights::count_zero_point(const Slice& slice, size_t output, const int8
   }
 }
 
-void GemmWeights::write_initial(Range rows, Range columns, Range channels,
+void GemmWeights::write_initial(const Slice& slice, Range rows, Range columns, Range channels,
                                 uint32_t* __restrict initial) const {
-  const Slice& slice = slices_[0];
-  std::copy_n(&initial_[channels.begin], channels.size(), initial + channels.begin);
-  const auto add = [&](size_t height, size_t width, bool negated) {
+  const size_t outputs = groups_ * group_outputs_;
+  std::copy_n(&initial_[index_of(slice) * outputs + channels.begin], channels.size(),
+              initial + channels.begin);
+  const auto add = [&](size_t row_end, size_t column_end, bool negated) {
+    const size_t height = row_end - slice.rows.begin;
+    const size_t width = column_end - slice.columns.begin;
     if (height == 0 || width == 0) return;
     const uint32_t* sums =
-        &tap_sums_[((height - 1) * slice.columns.size() + width - 1) * groups_ * group_outputs_];
+        &tap_sums_[(slice.first_tap + (height - 1) * slice.columns.size() + width - 1) * outputs];
     const uint32_t sign = negated ? UINT32_MAX : 0;
     for (size_t c = channels.begin; c < channels.end; ++c) initial[c] += (sums[c] ^ sign) - sign;
   };

@@ -29,6 +29,7 @@ struct Slice {
   size_t steps;         // in a segment
   size_t tap_steps;     // 0 unless each tap starts on a step
   size_t column_bytes;  // of packed weights
+  size_t first_tap;     // counted through all the slices
   size_t offset;        // within a group's weights
 };
 
@@ -38,6 +39,9 @@ class GemmWeights {
   // How many adjacent pixels the epilogue should take as one, so that few channels fill its
   // vectors.
   static size_t folded_pixels(const Cpu& cpu, const ConvolutionSpec& spec);
+
+  // A rough cost at any large image.
+  static double cycles_a_pixel(const Cpu& cpu, const ConvolutionSpec& spec);
 
   GemmWeights(const Context& context, const CheckedConvolution& layer, const Epilogue& epilogue);
 
@@ -57,7 +61,8 @@ class GemmWeights {
   }
   bool skipping_changes_sums() const { return !tap_sums_.empty(); }
   // Then this gives the initial sums of some channels, for a rectangle of taps.
-  void write_initial(Range rows, Range columns, Range channels, uint32_t* initial) const;
+  void write_initial(const Slice& slice, Range rows, Range columns, Range channels,
+                     uint32_t* initial) const;
   size_t bytes() const { return groups_ * group_bytes_; }
   const std::byte* end() const { return packed_.get() + bytes(); }
 
@@ -117,7 +122,8 @@ class GemmWeights {
   Vector<float> scales_;
   Vector<int32_t> zero_points_;  // what is left of them in the packed weights
 
-  // [row][column][output channel]: what the zero point adds through the taps up to that one.
+  // [slice][row][column][output channel]: what the zero point adds through the rectangle of taps
+  // that ends with that one.
   Vector<uint32_t> tap_sums_;
   Vector<int8_t> ones_;
   size_t ones_stride_ = 0;

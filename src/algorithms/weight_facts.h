@@ -6,6 +6,9 @@ namespace convlet {
 
 class GemmWeights;
 
+// Whether every quantized weight less its zero point is an int8.
+bool weights_fit_bytes(const CheckedConvolution& layer);
+
 // What decides whether a transform is safe for a layer. Each is the worst over its filters, and
 // the defaults are the best case.
 struct WeightFacts {

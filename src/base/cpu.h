@@ -37,6 +37,12 @@ struct Cpu {
 
   bool allows(Target target) const { return (targets >> static_cast<int>(target) & 1) != 0; }
   Target best() const;
+  // The same processor, without `target` and the better ones.
+  Cpu below(Target target) const {
+    Cpu cpu = *this;
+    cpu.targets &= (1U << static_cast<int>(target)) - 1;
+    return cpu;
+  }
 
   uint32_t targets;  // one bit for each that is built, supported and within the cap
   // One thread's share of each data cache, and the whole of the last level.

@@ -112,6 +112,34 @@ CONVLET_INLINE void store_first(void* destination, V value, size_t count) {
               count * sizeof(Lane<V>));
 }
 
+// The same for a constant power of two, as plain moves.
+template <class V, size_t kCount>
+CONVLET_INLINE V load_first(const void* source, std::integral_constant<size_t, kCount> count) {
+  if constexpr (kCount == kLanesOf<V>) {
+    return load<V>(source);
+  } else if constexpr (kCount * sizeof(Lane<V>) > 8) {
+    using HalfV = Vec<Lane<V>, kLanesOf<V> / 2>;
+    return join(load_first<HalfV>(source, count), HalfV{});
+  } else {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, source, kCount * sizeof(Lane<V>));
+    const Vec<uint64_t, (sizeof(V) + 7) / 8> words = {bits};
+    return load<V>(&words);
+  }
+}
+
+template <class V, size_t kCount>
+CONVLET_INLINE void store_first(void* destination, V value,
+                                std::integral_constant<size_t, kCount> /*count*/) {
+  constexpr size_t kBytes = kCount * sizeof(Lane<V>);
+  if constexpr (kBytes >= 8 || sizeof(V) < 8) {
+    store(destination, part<kLanesOf<V> / kCount, 0>(value));
+  } else {
+    const uint64_t bits = as<Vec<uint64_t, sizeof(V) / 8>>(value)[0];
+    __builtin_memcpy(destination, &bits, kBytes);
+  }
+}
+
 // ---- Conversions ----
 
 template <class To, class From>

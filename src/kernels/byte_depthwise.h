@@ -117,8 +117,10 @@ constexpr ByteDepthwiseKernels byte_depthwise_kernels() {
     const auto add = [&]<size_t kShape, size_t kBlock>(std::index_sequence<kShape, kBlock>) {
       constexpr auto kTaps = kByteDepthwiseShapes[kShape];
       constexpr size_t kRows = kByteDepthwiseRows[kBlock];
-      // Rows that share no inputs gain only by sharing their weights.
-      if constexpr (8 * kRows <= kRegisters && (kTaps.width > 1 || kRows <= 2)) {
+      // Rows that share no inputs gain only by sharing their weights. Pairs fill too few of a tall
+      // kernel's operands.
+      if constexpr (8 * kRows <= kRegisters && (kTaps.width > 1 || kRows <= 2) &&
+                    (kTaps.width <= 3 || P::kDepth > 2)) {
         table.kernels[kShape][kBlock] = byte_depthwise < P, kTaps.width,
         kRows == 1 ? 1 : kTaps.stride, kRows > ;
       }

@@ -241,7 +241,7 @@ struct ByteDepthwiseCall {
 using ByteDepthwiseKernel = void (*)(const ByteDepthwiseCall&);
 
 // As kDepthwiseShapes, but down the rows.
-inline constexpr DepthwiseShape kByteDepthwiseShapes[] = {{1, 1}, {3, 1}, {3, 2}};
+inline constexpr DepthwiseShape kByteDepthwiseShapes[] = {{1, 1}, {3, 1}, {3, 2}, {5, 1}, {7, 1}};
 inline constexpr size_t kByteDepthwiseRows[] = {4, 2, 1};
 inline constexpr size_t kByteDepthwiseShapeCount =
     sizeof kByteDepthwiseShapes / sizeof(DepthwiseShape);

@@ -3,16 +3,14 @@
 
 #include "isa/vector.h"
 #include "kernels/copy_contract.h"
+#include "kernels/short_rows.h"
 
 namespace convlet::CONVLET_TARGET {
 
 // Rows are often a pixel long, so that a call to memcpy for each would cost more than the copy.
 // This picks the widest move that fits a row, and lets a row's last move overlap the one before.
-template <size_t kBytes = sizeof(U8), class Source>
+template <size_t kBytes, class Source>
 CONVLET_INLINE void copy_rows_by(const Rows& block, const Source& source) {
-  if constexpr (kBytes > 1) {
-    if (block.columns < kBytes) return copy_rows_by<kBytes / 2>(block, source);
-  }
   using Bytes = Vec<uint8_t, kBytes>;
   const size_t last = block.columns - kBytes;
   const auto each_row = [&](const auto& copy) CONVLET_INLINE_LAMBDA {
@@ -33,9 +31,16 @@ CONVLET_INLINE void copy_rows_by(const Rows& block, const Source& source) {
 }
 
 template <class Source>
+CONVLET_INLINE void copy_inline(const Rows& block, const Source& source) {
+  with_power_of_two<sizeof(U8)>(block.columns,
+                                [&]<size_t kBytes>(Constant<kBytes>)
+                                    CONVLET_INLINE_LAMBDA { copy_rows_by<kBytes>(block, source); });
+}
+
+template <class Source>
 CONVLET_INLINE void copy_from(const Rows& block, const Source& source) {
   constexpr size_t kLongRowBytes = 32 * sizeof(U8);
-  if (block.columns < kLongRowBytes) return copy_rows_by(block, source);
+  if (block.columns < kLongRowBytes) return copy_inline(block, source);
   for (size_t row = 0; row < block.rows; ++row) {
     __builtin_memcpy(block.output + row * block.output_stride, source(row), block.columns);
   }
@@ -56,8 +61,8 @@ inline void join_rows(const convlet_input* inputs, std::span<const size_t> row_b
     for (const size_t bytes : row_bytes) {
       const auto* source = static_cast<const std::byte*>((input++)->data);
       if (bytes != 0)
-        copy_rows_by({nullptr, 0, output, 0, 1, bytes},
-                     [&](size_t) CONVLET_INLINE_LAMBDA { return source + row * bytes; });
+        copy_inline({nullptr, 0, output, 0, 1, bytes},
+                    [&](size_t) CONVLET_INLINE_LAMBDA { return source + row * bytes; });
       output += bytes;
     }
   }

@@ -4,6 +4,7 @@
 #include "isa/fixed_point.h"
 #include "isa/vector.h"
 #include "kernels/convolution_contract.h"
+#include "kernels/short_rows.h"
 
 namespace convlet::CONVLET_TARGET {
 
@@ -45,20 +46,35 @@ template <class Output>
   const Values min = limit(parameters.float_min, parameters.min);
   const Values max = limit(parameters.float_max, parameters.max);
 
-  const size_t whole = call.channels / kLanes * kLanes;
+  const auto result = [&](size_t row, size_t c, auto... count) {
+    const auto* sums = reinterpret_cast<const Lane<Values>*>(call.sums + row * call.sums_stride);
+    const Values clamped = at_most(at_least(load_as<Values>(sums + c, count...), min), max);
+    if constexpr (std::is_same_v<Output, Half>) {
+      return floats_to_halves(clamped);
+    } else {
+      return clamped;
+    }
+  };
+  const auto output = [&](size_t row) {
+    return reinterpret_cast<Output*>(call.output + call.output_offsets[row]);
+  };
+  if (kLanes > 1 && call.channels < kLanes) {
+    return with_power_of_two<(kLanes + 1) / 2>(
+        call.channels, [&]<size_t kPart>(Constant<kPart> part) {
+          const size_t last = call.channels - kPart;
+          for (size_t row = 0; row < call.rows; ++row) {
+            store_first(output(row), result(row, 0, part), part);
+            if (kPart > 1 && last != 0)
+              store_first(output(row) + last, result(row, last, part), part);
+          }
+        });
+  }
+  // The last vector overlaps the one before it.
+  const size_t last = call.channels - kLanes;
   for (size_t row = 0; row < call.rows; ++row) {
-    const auto result = [&](size_t c) {
-      const Values clamped =
-          at_most(at_least(load_channels<Values>(call.sums + row * call.sums_stride, c), min), max);
-      if constexpr (std::is_same_v<Output, Half>) {
-        return floats_to_halves(clamped);
-      } else {
-        return clamped;
-      }
-    };
-    auto* output = reinterpret_cast<Output*>(call.output + call.output_offsets[row]);
-    _Pragma("GCC unroll 2") for (size_t c = 0; c < whole; c += kLanes) store(output + c, result(c));
-    if (whole < call.channels) store_first(output + whole, result(whole), call.channels - whole);
+    Output* const first = output(row);
+    for (size_t c = 0; c < last; c += kLanes) store(first + c, result(row, c));
+    store(first + last, result(row, last));
   }
 }
 
@@ -133,22 +149,17 @@ template <class Scaler>
   }
   for (; c < call.channels; c += kLanes) {
     const auto scaled = column(c);
-    const size_t count = call.channels - c;
-    const auto put = [&](size_t row, Vec<int8_t, kLanes> bytes) {
-      std::byte* output = call.output + call.output_offsets[row] + c;
-      count >= kLanes ? store(output, bytes) : store_first(output, bytes, count);
-    };
-    size_t row = 0;
-    for (; row + 4 <= call.rows; row += 4) {
-      const I8 bytes = pack(scaled(row), scaled(row + 1), scaled(row + 2), scaled(row + 3));
-      put(row, part<4, 0>(bytes));
-      put(row + 1, part<4, 1>(bytes));
-      put(row + 2, part<4, 2>(bytes));
-      put(row + 3, part<4, 3>(bytes));
-    }
-    for (; row < call.rows; ++row) {
-      const I32 values = scaled(row);
-      put(row, part<4, 0>(pack(values, values, values, values)));
+    const size_t count = call.channels - c < kLanes ? call.channels - c : kLanes;
+    constexpr size_t kBatchRows = 64;
+    I8 batch[kBatchRows / 4];
+    for (size_t first = 0; first < call.rows; first += kBatchRows) {
+      const size_t rows = call.rows - first < kBatchRows ? call.rows - first : kBatchRows;
+      const size_t end = first + rows;
+      const auto row = [&](size_t i) { return scaled(i < end ? i : first); };
+      for (size_t i = first; i < end; i += 4)
+        batch[(i - first) / 4] = pack(scaled(i), row(i + 1), row(i + 2), row(i + 3));
+      scatter_short_rows(reinterpret_cast<const std::byte*>(batch), kLanes, rows, count,
+                         call.output + c, call.output_offsets + first);
     }
   }
 }

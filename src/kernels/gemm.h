@@ -43,12 +43,6 @@ struct GemmCursor {
   size_t prefetch_step;
 };
 
-// Out of line, since partial stores otherwise take much code.
-[[gnu::noinline]] inline void store_row_ends(std::byte* output, const size_t* offsets, size_t rows,
-                                             const U8* ends, size_t bytes) {
-  for (size_t r = 0; r < rows; ++r) store_first(output + offsets[r], ends[r], bytes);
-}
-
 // Stores the last piece of each row, of which only `bytes` bytes may belong to the output.
 // `pieces(put)` calls put(row, piece) for each.
 template <size_t kRows, size_t kPieceBytes, class Pieces>
@@ -57,14 +51,11 @@ CONVLET_INLINE void write_row_ends(std::byte* output, const size_t* offsets, siz
   U8 ends[kRows];
   const bool is_whole = bytes == kPieceBytes;
   pieces([&](size_t r, auto piece) CONVLET_INLINE_LAMBDA {
-    if constexpr (kHasMasks) {
-      is_whole ? store(output + offsets[r], piece)
-               : store_first(output + offsets[r], as<Vec<uint8_t, kPieceBytes>>(piece), bytes);
-    } else {
-      store(is_whole ? static_cast<void*>(output + offsets[r]) : &ends[r], piece);
-    }
+    store(is_whole ? static_cast<void*>(output + offsets[r]) : &ends[r], piece);
   });
-  if (!kHasMasks && !is_whole) store_row_ends(output, offsets, kRows, ends, bytes);
+  if (!is_whole)
+    scatter_short_rows(reinterpret_cast<const std::byte*>(ends), sizeof(U8), kRows, bytes, output,
+                       offsets);
 }
 
 // The sums of kRows rows and kPanels adjacent panels of kPanelVectors vectors.
@@ -254,11 +245,11 @@ constexpr size_t tile_rows(size_t vectors) {
 }
 
 // The tile that takes this many rows. Fewer than eight sums wait for each other anyway, and only
-// full panels, which do most of the work, are worth a tile of each height.
+// full panels, which do most of the work, are worth a tile of nearly each height.
 template <class P>
 constexpr size_t tile_holding(size_t rows, size_t vectors) {
   const size_t most = tile_rows<P>(vectors);
-  const size_t least = (vectors + 7) / vectors;
+  const size_t least = (vectors + 7) / vectors - (vectors == StepsOf<P>::kFullVectors ? 1 : 0);
   const size_t middle = most > least + 4 ? (least + most) / 2 : most;
   if (least >= most || rows <= least) return least < most ? least : most;
   const size_t whole = rows + rows % StepsOf<P>::kRowMultiple;
@@ -302,30 +293,31 @@ inline void run_short_tile(const GemmCall& call, GemmCursor& cursor, Range rows,
                                         size_t tall_tiles) {
   GemmCursor cursor{call.input_offsets, call.output_offsets, call.row_sums, call.upcoming, 0};
   const size_t most = panel.most_rows;
-  size_t rest = call.rows - tall_tiles * most;
+  const size_t rest = call.rows - tall_tiles * most;
+  const size_t tiles = tall_tiles + (rest != 0 ? 1 : 0);
+  const auto quotient = [](size_t n, size_t divisor) {
+    return static_cast<uint32_t>(n) / static_cast<uint32_t>(divisor);
+  };
   if (call.upcoming_bytes != 0) {
-    const auto turns =
-        static_cast<uint32_t>(call.steps) / static_cast<uint32_t>(panel.steps_a_turn);
-    const size_t prefetches =
-        (tall_tiles + (rest != 0 ? 1 : 0)) * call.segment_count * turns * panel.prefetches_a_turn;
-    const size_t step =
-        static_cast<uint32_t>(call.upcoming_bytes) / static_cast<uint32_t>(prefetches + 1) + 1;
+    const size_t prefetches = tiles * call.segment_count *
+                              quotient(call.steps, panel.steps_a_turn) * panel.prefetches_a_turn;
+    const size_t step = quotient(call.upcoming_bytes, prefetches + 1) + 1;
     cursor.prefetch_step = step < kCacheLineBytes ? step : kCacheLineBytes;
   }
-  // Rows that would leave a tile part empty may share two with those of the last tall one.
-  const auto height = [&](size_t rows) { return panel.by_rows[rows - 1].height; };
-  if (const size_t half = (most + rest + 1) / 2;
-      tall_tiles != 0 && rest != 0 &&
-      height(half) + height(most + rest - half) < most + height(rest)) {
-    --tall_tiles;
-    rest = half;
+  const PanelTiles::Tile& tallest = panel.by_rows[most - 1];
+  if (rest == 0) return tallest.run(call, cursor, tiles);
+  // Tiles of nearly equal height waste nothing, if there are such.
+  const size_t height = tiles == 1 ? rest : quotient(call.rows, tiles);
+  const size_t taller = call.rows - height * tiles;
+  if (panel.by_rows[height - 1].height == height &&
+      (taller == 0 || panel.by_rows[height].height == height + 1)) {
+    if (taller != 0) panel.by_rows[height].run(call, cursor, taller);
+    return panel.by_rows[height - 1].run(call, cursor, tiles - taller);
   }
-  if (tall_tiles != 0) panel.by_rows[most - 1].run(call, cursor, tall_tiles);
-  for (Range left{tall_tiles * most, call.rows}; left.size() != 0;) {
-    const Range rows = left.block(left.begin, rest);
-    run_short_tile(call, cursor, rows, panel.by_rows[rows.size() - 1]);
-    left.begin = rows.end;
-  }
+  if (tall_tiles != 0) tallest.run(call, cursor, tall_tiles);
+  const PanelTiles::Tile& last = panel.by_rows[rest - 1];
+  last.height == rest ? last.run(call, cursor, 1)
+                      : run_short_tile(call, cursor, {call.rows - rest, call.rows}, last);
 }
 
 template <class P, size_t kVectors>
