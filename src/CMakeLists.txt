@@ -89,6 +89,7 @@ convlet_object_library(convlet_operators
   algorithms/depthwise_plan.cc
   algorithms/depthwise_sweep.cc
   algorithms/depthwise_weights.cc
+  algorithms/direct_cost.cc
   algorithms/epilogue.cc
   algorithms/gemm_plan.cc
   algorithms/gemm_weights.cc
@@ -98,6 +99,7 @@ convlet_object_library(convlet_operators
   algorithms/staged_input.cc
   algorithms/strided_loop.cc
   algorithms/tiling.cc
+  algorithms/transform_cost.cc
   algorithms/transform_plan.cc
   algorithms/transform_weights.cc
   algorithms/weight_facts.cc

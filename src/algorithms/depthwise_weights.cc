@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algorithms/cost_model.h"
+#include "algorithms/direct_cost.h"
 #include "algorithms/gemm_weights.h"
 #include "algorithms/weight_source.h"
 

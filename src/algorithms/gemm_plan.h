@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "algorithms/cost_model.h"
+#include "algorithms/direct_cost.h"
 #include "algorithms/epilogue.h"
 #include "algorithms/gemm_weights.h"
 #include "algorithms/plan.h"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "algorithms/cost_model.h"
+#include "algorithms/direct_cost.h"
 #include "algorithms/weight_facts.h"
 #include "algorithms/weight_source.h"
 #include "kernels/copy_contract.h"

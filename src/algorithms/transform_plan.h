@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "algorithms/cost_model.h"
 #include "algorithms/gemm_plan.h"
+#include "algorithms/transform_cost.h"
 #include "algorithms/transform_weights.h"
 
 namespace convlet {

@@ -157,8 +157,7 @@ CONVLET_INLINE V interleave(V a, V b) {
 
 // Each byte of one quarter, under the exponent of 2^23: the float 2^23 + byte.
 template <size_t kQuarter, class Bytes>
-CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quarter*/,
-                                 Bytes bytes) {
+CONVLET_INLINE F32 offset_floats(Constant<kQuarter> /*quarter*/, Bytes bytes) {
   const I16 words = as<I16>(interleave<kQuarter / 2>(bytes, Bytes{}));
   return as<F32>(interleave<kQuarter % 2>(words, splat<I16>(0x4B00)));
 }
@@ -166,8 +165,7 @@ CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quar
 // float(byte - zero_point) for a quarter of the bytes.
 template <size_t kQuarter>
 CONVLET_INLINE F32 split_bytes(Lanes<uint8_t> bytes, int32_t zero_point) {
-  return offset_floats(std::integral_constant<size_t, kQuarter>(), bytes) -
-         static_cast<float>((1 << 23) + zero_point);
+  return offset_floats(Constant<kQuarter>(), bytes) - static_cast<float>((1 << 23) + zero_point);
 }
 
 // The four quarters plus `offset`, saturated. A target with more than 16 bytes must replace it.

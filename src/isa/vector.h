@@ -114,7 +114,7 @@ CONVLET_INLINE void store_first(void* destination, V value, size_t count) {
 
 // The same for a constant power of two, as plain moves.
 template <class V, size_t kCount>
-CONVLET_INLINE V load_first(const void* source, std::integral_constant<size_t, kCount> count) {
+CONVLET_INLINE V load_first(const void* source, Constant<kCount> count) {
   if constexpr (kCount == kLanesOf<V>) {
     return load<V>(source);
   } else if constexpr (kCount * sizeof(Lane<V>) > 8) {
@@ -129,8 +129,7 @@ CONVLET_INLINE V load_first(const void* source, std::integral_constant<size_t, k
 }
 
 template <class V, size_t kCount>
-CONVLET_INLINE void store_first(void* destination, V value,
-                                std::integral_constant<size_t, kCount> /*count*/) {
+CONVLET_INLINE void store_first(void* destination, V value, Constant<kCount> /*count*/) {
   constexpr size_t kBytes = kCount * sizeof(Lane<V>);
   if constexpr (kBytes >= 8 || sizeof(V) < 8) {
     store(destination, part<kLanesOf<V> / kCount, 0>(value));

@@ -39,6 +39,9 @@ using Lane = std::remove_cvref_t<decltype(std::declval<V&>()[0])>;
 template <class V>
 inline constexpr size_t kLanesOf = sizeof(V) / sizeof(Lane<V>);
 
+template <size_t kValue>
+using Constant = std::integral_constant<size_t, kValue>;
+
 // The same bits as another type.
 template <class To, class From>
 CONVLET_INLINE To as(From value) {

@@ -111,7 +111,7 @@ void spread(const SpreadCall& given) {
 template <class P>
 constexpr DepthwiseKernels depthwise_kernels() {
   DepthwiseKernels table{kTarget, kLanes, P::kDepth, sizeof(typename P::Operand), {}, spread<P>};
-  const auto add = [&]<size_t kIndex>(std::integral_constant<size_t, kIndex>) {
+  const auto add = [&]<size_t kIndex>(Constant<kIndex>) {
     constexpr DepthwiseShape kShape = kDepthwiseShapes[kIndex / kDepthwiseBlockCount];
     constexpr size_t kOutputs = kDepthwiseBlocks[kIndex % kDepthwiseBlockCount];
     // Few processors stop at SSE4.1, so it has only the commonest width.
@@ -121,9 +121,7 @@ constexpr DepthwiseKernels depthwise_kernels() {
       table.kernels[kIndex / kDepthwiseBlockCount][kIndex % kDepthwiseBlockCount] = kKernel;
     }
   };
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    (add(std::integral_constant<size_t, kIndex>()), ...);
-  }
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) { (add(Constant<kIndex>()), ...); }
   (std::make_index_sequence<kDepthwiseShapeCount * kDepthwiseBlockCount>());
   return table;
 }

@@ -145,8 +145,10 @@ struct ByteAverage {
           tap += run.tap_column_stride;
         };
         size_t left = columns;
-        for (; kVectors == 1 && kHasMasks && left >= 4; left -= 4)
-          add_tap(), add_tap(), add_tap(), add_tap();
+        for (; kVectors == 1 && kHasMasks && left >= 4; left -= 4) {
+          CONVLET_UNROLL
+          for (size_t i = 0; i < 4; ++i) add_tap();
+        }
         for (; left != 0; --left) add_tap();
         taps += columns;
         columns_left -= columns;
@@ -259,7 +261,7 @@ void average_long_windows(const PoolingRun& given, const PoolingParameters& para
         run.channels - first < kVectors * kLanes ? run.channels - first : kVectors * kLanes;
     const size_t vectors = (channels + kLanes - 1) / kLanes;
     i += channels;
-    const auto add_taps = [&]<size_t kCount>(std::integral_constant<size_t, kCount>,
+    const auto add_taps = [&]<size_t kCount>(Constant<kCount>,
                                              const std::byte* taps) CONVLET_INLINE_LAMBDA {
       for_each_step<kLanes>(channels, [&](size_t c, auto... count) CONVLET_INLINE_LAMBDA {
         F32 values[kCount];
@@ -278,9 +280,8 @@ void average_long_windows(const PoolingRun& given, const PoolingParameters& para
           run.input + pixel * run.window_stride + row * run.tap_row_stride + first * sizeof(T);
       size_t left = run.tap_columns;
       for (; left >= kTaps; left -= kTaps, taps += kTaps * run.tap_column_stride)
-        add_taps(std::integral_constant<size_t, kTaps>(), taps);
-      for (; left != 0; --left, taps += run.tap_column_stride)
-        add_taps(std::integral_constant<size_t, 1>(), taps);
+        add_taps(Constant<kTaps>(), taps);
+      for (; left != 0; --left, taps += run.tap_column_stride) add_taps(Constant<1>(), taps);
       for (size_t v = 0; v < vectors; ++v)
         totals[v] += std::exchange(row_sums[v], splat<F32>(-0.0F));
     }

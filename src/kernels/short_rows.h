@@ -6,9 +6,6 @@
 
 namespace convlet::CONVLET_TARGET {
 
-template <size_t kValue>
-using Constant = std::integral_constant<size_t, kValue>;
-
 // Calls `body` with the largest power of two in `count`, up to kMost, as a Constant.
 template <size_t kMost, class Body>
 CONVLET_INLINE void with_power_of_two(size_t count, const Body& body) {

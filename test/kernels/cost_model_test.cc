@@ -1,11 +1,12 @@
 // The choice between direct convolution and the transforms, on a made-up processor.
-#include "algorithms/cost_model.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+
+#include "algorithms/direct_cost.h"
+#include "algorithms/transform_cost.h"
 
 namespace convlet::test {
 namespace {

@@ -17,6 +17,7 @@ from time import perf_counter
 from ..cases import STORAGE, Array, Quantization, is_float, is_quantized, operators
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
+from ..cases.copies import Copies
 from ..cases.model import MobileNet
 from ..cases.weighted import TransposedConvolution, Weighted
 from ..timing import best_seconds
@@ -327,6 +328,17 @@ def _operation(case: operators.Operation, setting: Setting) -> Iterator[Runner]:
     output = aligned_zeros(case.output_shape, STORAGE[case.output_type[0]])
     inputs = [aligned_copy(x) for x in case.inputs()]
     yield from runners(setting, create, inputs, output, [_type(*case.input_type)] * len(inputs))
+
+
+@prepare.register
+def _copies(case: Copies, setting: Setting) -> Iterator[Runner]:
+    copies = [next(prepare(case.case, setting)) for _ in range(case.times)]
+
+    def run(count: int) -> None:
+        for copy in copies * count:
+            copy.run(1)
+
+    yield dataclasses.replace(copies[0], run=run)
 
 
 @prepare.register

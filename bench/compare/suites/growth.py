@@ -6,10 +6,11 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from .. import report
-from ..arena import Row
+from ..arena import Row, Side
 from ..cases import drawn
 from ..cases.binary import Binary
 from ..cases.convolution import Convolution
+from ..cases.copies import Copies
 from ..cases.operators import Resize
 from ..comparison import CONVLET, Comparison
 
@@ -43,18 +44,32 @@ def _grown(case: drawn.Drawn) -> Iterator[drawn.Drawn]:
 def _print_growth(pairs: Sequence[tuple[Row, Row]]) -> None:
     for name in dict.fromkeys(name for small, _ in pairs for name in small.times()):
         growths = sorted(
-            (large.times()[name] / small.times()[name], report.describe(large))
+            large.times()[name] / small.times()[name]
             for small, large in pairs
             if name in small.times() and name in large.times()
         )
-        above = [each for each in growths if each[0] > _MOST_GROWTH]
+        above = [each for each in growths if each > _MOST_GROWTH]
         print(
-            f"\n{name}: time grows {statistics.median(g for g, _ in growths):.1f}-fold (median), at"
-            f" most {growths[-1][0]:.1f}-fold, and more than {_MOST_GROWTH}-fold in {len(above)} of"
+            f"\n{name}: time grows {statistics.median(growths):.1f}-fold (median), at"
+            f" most {growths[-1]:.1f}-fold, and more than {_MOST_GROWTH}-fold in {len(above)} of"
             f" {len(growths)}"
         )
-        for growth, description in above[:-11:-1] if name == CONVLET else ():
-            print(f"  {growth:5.1f}  {description}")
+
+
+def _print_growth_beyond_caches(
+    comparison: Comparison, side: Side, pairs: Sequence[tuple[Row, Row]]
+) -> None:
+    """Times the steep ones again, beside ten small cases that together touch as much memory."""
+    growths = []
+    for small, large in pairs:
+        if large.times().get(CONVLET, 0) > _MOST_GROWTH * small.times().get(CONVLET, math.inf):
+            rows = comparison.measure([Copies(small.case, 10), large.case], [side])
+            ten, one = (row.times()[CONVLET] for row in rows if row.threads == large.threads)
+            growths.append((10 * one / ten, report.describe(large)))
+    above = sorted(each for each in growths if each[0] > _MOST_GROWTH)
+    print(f"\nWith caches as cold for both, {len(above)} of those {len(growths)} stay above it")
+    for growth, description in reversed(above):
+        print(f"  {growth:5.1f}  {description}")
 
 
 def _print_costs(rows: Sequence[Row]) -> None:
@@ -104,4 +119,5 @@ def run(comparison: Comparison) -> None:
 
     rows = report.Table(sides).print_measured(measured())
     _print_growth(pairs)
+    _print_growth_beyond_caches(comparison, sides[0], pairs)
     _print_costs([row for row in rows if CONVLET in row.results])

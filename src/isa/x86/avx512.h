@@ -11,11 +11,12 @@ inline constexpr bool kHasFma = true;
 inline constexpr size_t kPanelVectors = 4;
 inline constexpr size_t kWordDepth = 2;
 
-using F32 = Vec<float, kLanes>;
-using I32 = Vec<int32_t, kLanes>;
-using U32 = Vec<uint32_t, kLanes>;
-using I16 = Vec<int16_t, 2 * kLanes>;
-using I8 = Vec<int8_t, 4 * kLanes>;
+}  // namespace convlet::CONVLET_TARGET
+
+#define CONVLET_X86(name) _mm512_##name
+#include "isa/x86/any_width.h"
+
+namespace convlet::CONVLET_TARGET {
 
 // Up to 64.
 CONVLET_INLINE uint64_t first_bits(size_t count) {
@@ -45,25 +46,6 @@ CONVLET_INLINE void store_bytes(std::byte* destination, Bytes64 value, size_t by
   _mm512_mask_storeu_epi8(destination, first_bits(bytes), raw(value));
 }
 
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int8_t, 16> v) {
-  return as<I32>(_mm512_cvtepi8_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint8_t, 16> v) {
-  return as<I32>(_mm512_cvtepu8_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int16_t, 16> v) {
-  return as<I32>(_mm512_cvtepi16_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint16_t, 16> v) {
-  return as<I32>(_mm512_cvtepu16_epi32(raw(v)));
-}
-CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<int8_t, 32> v) {
-  return as<I16>(_mm512_cvtepi8_epi16(raw(v)));
-}
-CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<uint8_t, 32> v) {
-  return as<I16>(_mm512_cvtepu8_epi16(raw(v)));
-}
-
 CONVLET_INLINE F32 halves_to_floats(Vec<uint16_t, 16> halves) {
   return _mm512_cvtph_ps(raw(halves));
 }
@@ -72,10 +54,6 @@ CONVLET_INLINE Vec<uint16_t, 16> floats_to_halves(F32 floats) {
 }
 
 CONVLET_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm512_fmadd_ps(a, b, c); }
-CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return _mm512_max_ps(limit, value); }
-CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return _mm512_min_ps(limit, value); }
-CONVLET_INLINE I32 round_to_int(F32 value) { return as<I32>(_mm512_cvtps_epi32(value)); }
-CONVLET_INLINE I32 absolute(I32 value) { return as<I32>(_mm512_abs_epi32(raw(value))); }
 
 CONVLET_INLINE I32 doubling_high_multiply(I32 a, I32 b) {
   const __m512i even = _mm512_mul_epi32(raw(a), raw(b)) + (1 << 30);
@@ -115,8 +93,7 @@ CONVLET_INLINE Vec<uint8_t, 32> interleave(Vec<uint8_t, 16> a, Vec<uint8_t, 16> 
 
 // For split_bytes: one masked shuffle in place of two interleavings.
 template <size_t kQuarter>
-CONVLET_INLINE F32 offset_floats(std::integral_constant<size_t, kQuarter> /*quarter*/,
-                                 Bytes64 bytes) {
+CONVLET_INLINE F32 offset_floats(Constant<kQuarter> /*quarter*/, Bytes64 bytes) {
   const I32 index = I32{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3} + int32_t{4 * kQuarter};
   uint64_t low_bytes = 0x1111111111111111;
   __asm__("" : "+r"(low_bytes));  // knowing the mask, Clang 14 shuffles each half by itself
@@ -137,10 +114,6 @@ CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
   return in_order(sums) + in_order(as<U32>(_mm512_madd_epi16(raw(a), raw(b))));
 }
 #endif
-
-CONVLET_INLINE Vec<uint8_t, 64> shuffle_bytes(Vec<uint8_t, 64> value, Vec<uint8_t, 64> index) {
-  return as<Vec<uint8_t, 64>>(_mm512_shuffle_epi8(raw(value), raw(index)));
-}
 
 CONVLET_INLINE F32 maximum(F32 a, F32 b) {
   return _mm512_mask_max_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b);
@@ -166,5 +139,4 @@ CONVLET_INLINE Bytes64 look_up(const Bytes64 (&table)[4], Bytes64 index) {
 
 }  // namespace convlet::CONVLET_TARGET
 
-#define CONVLET_X86(name) _mm512_##name
 #include "isa/x86/lanes.h"

@@ -1,13 +1,9 @@
-// What x86 does better than the templates of isa/lanes.h, at any width. The header that includes
-// this one defines CONVLET_X86, which gives an intrinsic its prefix.
+// What x86 does better than the templates of isa/lanes.h, at any width.
 #pragma once
 
-#include "isa/x86/common.h"
+#include "isa/x86/any_width.h"
 
 namespace convlet::CONVLET_TARGET {
-
-using U8 = Vec<uint8_t, 4 * kLanes>;
-using U16 = Vec<uint16_t, 2 * kLanes>;
 
 CONVLET_INLINE U8 add_saturated(U8 a, U8 b) {
   return as<U8>(CONVLET_X86(adds_epu8)(raw(a), raw(b)));

@@ -12,35 +12,13 @@ inline constexpr size_t kPanelVectors = 2;
 inline constexpr size_t kWordDepth = 2;
 using ByteDotInput = void;
 
-using F32 = Vec<float, kLanes>;
-using I32 = Vec<int32_t, kLanes>;
-using U32 = Vec<uint32_t, kLanes>;
-using I16 = Vec<int16_t, 2 * kLanes>;
-using I8 = Vec<int8_t, 4 * kLanes>;
+}  // namespace convlet::CONVLET_TARGET
 
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int8_t, 4> v) {
-  return as<I32>(_mm_cvtepi8_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint8_t, 4> v) {
-  return as<I32>(_mm_cvtepu8_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<int16_t, 4> v) {
-  return as<I32>(_mm_cvtepi16_epi32(raw(v)));
-}
-CONVLET_INLINE I32 convert_to(I32 /*type*/, Vec<uint16_t, 4> v) {
-  return as<I32>(_mm_cvtepu16_epi32(raw(v)));
-}
-CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<int8_t, 8> v) {
-  return as<I16>(_mm_cvtepi8_epi16(raw(v)));
-}
-CONVLET_INLINE I16 convert_to(I16 /*type*/, Vec<uint8_t, 8> v) {
-  return as<I16>(_mm_cvtepu8_epi16(raw(v)));
-}
+#define CONVLET_X86(name) _mm_##name
+#include "isa/x86/any_width.h"
 
-CONVLET_INLINE F32 at_least(F32 value, F32 limit) { return _mm_max_ps(limit, value); }
-CONVLET_INLINE F32 at_most(F32 value, F32 limit) { return _mm_min_ps(limit, value); }
-CONVLET_INLINE I32 round_to_int(F32 value) { return as<I32>(_mm_cvtps_epi32(value)); }
-CONVLET_INLINE I32 absolute(I32 value) { return as<I32>(_mm_abs_epi32(raw(value))); }
+namespace convlet::CONVLET_TARGET {
+
 CONVLET_INLINE I32 with_sign_of(I32 magnitude, I32 sign) {
   return as<I32>(_mm_sign_epi32(raw(magnitude), raw(sign)));
 }
@@ -71,11 +49,6 @@ CONVLET_INLINE U32 dot_add(U32 sums, I16 a, I16 b) {
   return in_order(sums) + in_order(as<U32>(_mm_madd_epi16(raw(a), raw(b))));
 }
 
-CONVLET_INLINE Vec<uint8_t, 16> shuffle_bytes(Vec<uint8_t, 16> value, Vec<uint8_t, 16> index) {
-  return as<Vec<uint8_t, 16>>(_mm_shuffle_epi8(raw(value), raw(index)));
-}
-
 }  // namespace convlet::CONVLET_TARGET
 
-#define CONVLET_X86(name) _mm_##name
 #include "isa/x86/lanes.h"
