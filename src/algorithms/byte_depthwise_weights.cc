@@ -9,7 +9,7 @@
 namespace convlet {
 namespace {
 
-constexpr size_t kMaxTaps = 256;  // bounds the table of addresses
+constexpr size_t kMaxByteTaps = 256;  // bounds the table of addresses
 constexpr size_t kMaxFold = 8;
 constexpr size_t kMaxFoldedBlocks = 12;
 // A call reads padding as far as it reads the input, so this is the length of one along an edge.
@@ -51,7 +51,7 @@ const ByteDepthwiseKernels* ByteDepthwiseWeights::kernels_for(const Cpu& cpu,
                                                               const Epilogue& epilogue) {
   const ConvolutionSpec& spec = layer.spec;
   if (epilogue.simple_rounding() == nullptr || spec.group_inputs != 1 || spec.group_outputs != 1 ||
-      spec.taps() > kMaxTaps) {
+      spec.taps() > kMaxByteTaps) {
     return nullptr;
   }
   const auto& family = best_kernels<IntegerProductKernels>(cpu);
@@ -123,7 +123,7 @@ void ByteDepthwiseWeights::pack(const CheckedConvolution& layer, const Epilogue&
   struct {
     ptrdiff_t source;
     size_t destination;
-  } places[kMaxTaps];
+  } places[kMaxByteTaps];
   for (size_t tap = 0; tap < spec.taps(); ++tap) {
     const size_t y = tap / spec.columns.kernel;
     const size_t x = tap % spec.columns.kernel;
