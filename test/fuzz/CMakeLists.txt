@@ -1,4 +1,4 @@
-file(GLOB scenarios CONFIGURE_DEPENDS *.cc)
+file(GLOB scenarios CONFIGURE_DEPENDS *.cc ../operators/*_test.cc)
 add_executable(convlet_fuzzer ${scenarios} ../binary/binary_case.cc)
 target_link_libraries(convlet_fuzzer PRIVATE convlet_test_support)
 set_target_properties(convlet_fuzzer PROPERTIES UNITY_BUILD OFF)

@@ -1,3 +1,4 @@
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -33,15 +34,21 @@ AssertionResult matches(Random& random, Dims dims, size_t axis, const Dims& size
                   {exact, desc.output, 0, converts ? 2e-7 : 0}, random.layout(exact.dims));
 }
 
+}  // namespace
+
+AssertionResult random_concatenation_matches(Random& random) {
+  const size_t rank = random.size(1, random.one_in(5) ? 8 : 4);
+  const Dims dims = random_dims(random, rank, 100);
+  const size_t axis = random.one_in(2) ? rank - 1 : random.size(0, rank - 1);
+  Dims sizes(random.one_in(20) ? 40 : random.size(1, 4));
+  for (size_t& size : sizes) size = random.size(0, 2 * dims[axis]);
+  return matches(random, dims, axis, sizes, random.one_in(3));
+}
+
+namespace {
+
 TEST(Concatenate, MatchesTheReferenceAlongAnyAxis) {
-  for_each_case(400, [](Random& random) {
-    const size_t rank = random.size(1, random.one_in(5) ? 8 : 4);
-    const Dims dims = random_dims(random, rank, 100);
-    const size_t axis = random.one_in(2) ? rank - 1 : random.size(0, rank - 1);
-    Dims sizes(random.one_in(20) ? 40 : random.size(1, 4));
-    for (size_t& size : sizes) size = random.size(0, 2 * dims[axis]);
-    return matches(random, dims, axis, sizes, random.one_in(3));
-  });
+  for_each_case(400, random_concatenation_matches);
 }
 
 TEST(Concatenate, ThreadsShareLargeInputs) {

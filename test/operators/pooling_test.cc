@@ -1,3 +1,4 @@
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -38,35 +39,39 @@ Desc random_types_and_clamp(Random& random) {
   return desc;
 }
 
-TEST(Pooling, MatchesTheReferenceForAnyWindow) {
-  for_each_case(600, [](Random& random) {
-    Desc desc = random_types_and_clamp(random);
-    for (size_t* size : {&desc.kernel_height, &desc.kernel_width}) *size = random.size(1, 5);
-    for (size_t* size : {&desc.stride_height, &desc.stride_width}) *size = random.size(1, 3);
-    for (size_t* size : {&desc.dilation_height, &desc.dilation_width})
-      *size = random.pick({1, 1, 1, 2, 3});
-    if (random.one_in(3)) {
-      desc.padding = random.pick({CONVLET_PADDING_SAME, CONVLET_PADDING_SAME_LOWER});
-    } else {
-      for (size_t* pad : {&desc.pad_top, &desc.pad_bottom})
-        *pad = random.size(0, (desc.kernel_height + 1) / 2);
-      for (size_t* pad : {&desc.pad_left, &desc.pad_right})
-        *pad = random.size(0, desc.kernel_width - 1);
-      desc.ceil_mode = random.one_in(2);
-    }
-    desc.count_padding = desc.kind == CONVLET_POOLING_AVERAGE && random.one_in(2);
-    const Dims dims = {random.size(1, 2), random.size(1, 10), random.size(1, 12),
-                       static_cast<size_t>(random.log_real(1, 300))};
-    return matches(desc, random_input(random, desc.input, dims, 1, random.one_in(3)), random);
-  });
+}  // namespace
+
+AssertionResult random_pooling_matches(Random& random) {
+  Desc desc = random_types_and_clamp(random);
+  for (size_t* size : {&desc.kernel_height, &desc.kernel_width}) *size = random.size(1, 5);
+  for (size_t* size : {&desc.stride_height, &desc.stride_width}) *size = random.size(1, 3);
+  for (size_t* size : {&desc.dilation_height, &desc.dilation_width})
+    *size = random.pick({1, 1, 1, 2, 3});
+  if (random.one_in(3)) {
+    desc.padding = random.pick({CONVLET_PADDING_SAME, CONVLET_PADDING_SAME_LOWER});
+  } else {
+    for (size_t* pad : {&desc.pad_top, &desc.pad_bottom})
+      *pad = random.size(0, (desc.kernel_height + 1) / 2);
+    for (size_t* pad : {&desc.pad_left, &desc.pad_right})
+      *pad = random.size(0, desc.kernel_width - 1);
+    desc.ceil_mode = random.one_in(2);
+  }
+  desc.count_padding = desc.kind == CONVLET_POOLING_AVERAGE && random.one_in(2);
+  const Dims dims = {random.size(1, 2), random.size(1, 10), random.size(1, 12),
+                     static_cast<size_t>(random.log_real(1, 300))};
+  return matches(desc, random_input(random, desc.input, dims, 1, random.one_in(3)), random);
 }
+
+namespace {
+
+TEST(Pooling, MatchesTheReferenceForAnyWindow) { for_each_case(600, random_pooling_matches); }
 
 TEST(Pooling, GlobalMatchesTheReference) {
   for_each_case(120, [](Random& random) {
     Desc desc = random_types_and_clamp(random);
     desc.global = 1;
-    Dims dims =
-        random.pick<Dims>({{2, 7, 7, 700}, {1, 33, 29, 200}, {1, 2, 600, 100}, {3, 1, 1, 40}});
+    Dims dims = random.pick<Dims>(
+        {{2, 7, 7, 700}, {1, 33, 29, 200}, {1, 2, 600, 100}, {3, 1, 1, 40}, {1, 1, 17, 5000}});
     dims[3] = random.size(1, dims[3]);
     return matches(desc, random_input(random, desc.input, dims, 1, random.one_in(3)), random);
   });

@@ -1,3 +1,4 @@
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -12,7 +13,9 @@ Desc resize_to(size_t height, size_t width) {
   return desc;
 }
 
-AssertionResult random_case_matches(Random& random, convlet_resize_method method) {
+}  // namespace
+
+AssertionResult random_resize_matches(Random& random, convlet_resize_method method) {
   const bool is_nearest = method == CONVLET_RESIZE_NEAREST;
   Desc desc = resize_to(0, 0);
   desc.method = method;
@@ -41,14 +44,16 @@ AssertionResult random_case_matches(Random& random, convlet_resize_method method
                   random.layout(exact.dims));
 }
 
+namespace {
+
 TEST(Resize, NearestMatchesTheReference) {
-  for_each_case(400,
-                [](Random& random) { return random_case_matches(random, CONVLET_RESIZE_NEAREST); });
+  for_each_case(
+      400, [](Random& random) { return random_resize_matches(random, CONVLET_RESIZE_NEAREST); });
 }
 
 TEST(Resize, BilinearMatchesTheReference) {
   for_each_case(
-      400, [](Random& random) { return random_case_matches(random, CONVLET_RESIZE_BILINEAR); });
+      400, [](Random& random) { return random_resize_matches(random, CONVLET_RESIZE_BILINEAR); });
 }
 
 TEST(Resize, DoublesARowAsEachFrameworkDoes) {

@@ -1,3 +1,4 @@
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -11,23 +12,29 @@ AssertionResult matches(const Desc& desc, const Tensor& input, const Layout& lay
                   element_size(desc.input.dtype) == element_size(desc.output.dtype));
 }
 
+}  // namespace
+
+AssertionResult random_softmax_matches(Random& random) {
+  const auto dtype = [&] {
+    return static_cast<convlet_dtype>(random.integer(CONVLET_F32, CONVLET_QS16));
+  };
+  Desc desc = defaults(convlet_init_softmax_desc);
+  desc.input = random.type(dtype());
+  desc.output = plain(random.one_in(2) ? desc.input.dtype : dtype());
+  if (is_quantized(desc.output.dtype)) desc.output.scale = random.pick({0x1p-8F, 0x1p-15F});
+  if (desc.output.dtype == CONVLET_QS8) desc.output.zero_point = -128;
+  if (random.one_in(3)) desc.beta = static_cast<float>(random.log_real(0.1, 4));
+  const size_t rank = random.size(1, random.one_in(5) ? 8 : 3);
+  const Dims dims = random_dims(random, rank, 4000);
+  const double limit = random.pick({1, 10, 1000});
+  const Tensor input = random_input(random, desc.input, dims, limit, random.one_in(5));
+  return matches(desc, input, random.layout(dims));
+}
+
+namespace {
+
 TEST(Softmax, MatchesTheReferenceForEveryPairOfTypes) {
-  for_each_case(300, [](Random& random) {
-    const auto dtype = [&] {
-      return static_cast<convlet_dtype>(random.integer(CONVLET_F32, CONVLET_QS16));
-    };
-    Desc desc = defaults(convlet_init_softmax_desc);
-    desc.input = random.type(dtype());
-    desc.output = plain(random.one_in(2) ? desc.input.dtype : dtype());
-    if (is_quantized(desc.output.dtype)) desc.output.scale = random.pick({0x1p-8F, 0x1p-15F});
-    if (desc.output.dtype == CONVLET_QS8) desc.output.zero_point = -128;
-    if (random.one_in(3)) desc.beta = static_cast<float>(random.log_real(0.1, 4));
-    const size_t rank = random.size(1, random.one_in(5) ? 8 : 3);
-    const Dims dims = random_dims(random, rank, 4000);
-    const double limit = random.pick({1, 10, 1000});
-    const Tensor input = random_input(random, desc.input, dims, limit, random.one_in(5));
-    return matches(desc, input, random.layout(dims));
-  });
+  for_each_case(300, random_softmax_matches);
 }
 
 TEST(Softmax, ThreeChannelsThatEndAtAPage) {

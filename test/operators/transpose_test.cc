@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -24,16 +25,22 @@ AssertionResult matches(Random& random, const Dims& dims, const Dims& permutatio
                   random.layout(exact.dims));
 }
 
+}  // namespace
+
+AssertionResult random_transpose_matches(Random& random) {
+  Dims permutation(random.size(0, random.one_in(4) ? 8 : 4));
+  std::iota(permutation.begin(), permutation.end(), 0);
+  for (size_t d = 1; d < permutation.size(); ++d)
+    std::swap(permutation[d], permutation[random.size(0, d)]);
+  Dims dims = random_dims(random, permutation.size(), 100);
+  if (!dims.empty() && random.one_in(2)) dims[0] = random.size(0, 20);
+  return matches(random, dims, permutation);
+}
+
+namespace {
+
 TEST(Transpose, MatchesTheReferenceForAnyPermutation) {
-  for_each_case(400, [](Random& random) {
-    Dims permutation(random.size(0, random.one_in(4) ? 8 : 4));
-    std::iota(permutation.begin(), permutation.end(), 0);
-    for (size_t d = 1; d < permutation.size(); ++d)
-      std::swap(permutation[d], permutation[random.size(0, d)]);
-    Dims dims = random_dims(random, permutation.size(), 100);
-    if (!dims.empty() && random.one_in(2)) dims[0] = random.size(0, 20);
-    return matches(random, dims, permutation);
-  });
+  for_each_case(400, random_transpose_matches);
 }
 
 TEST(Transpose, ChangesTheLayoutOfImages) {
@@ -44,6 +51,14 @@ TEST(Transpose, ChangesTheLayoutOfImages) {
     const size_t width = random.size(1, channels > 5 ? 20 : 200);
     return random.one_in(2) ? matches(random, {images, channels, height, width}, {0, 2, 3, 1})
                             : matches(random, {images, height, width, channels}, {0, 3, 1, 2});
+  });
+}
+
+TEST(Transpose, TakesNarrowMatricesAndRowsThatShareCacheSets) {
+  for_each_case(200, [](Random& random) {
+    Dims dims = {random.size(1, 70), random.one_in(8) ? 1024 : random.size(1, 140)};
+    if (random.one_in(2)) std::swap(dims[0], dims[1]);
+    return matches(random, dims, {1, 0});
   });
 }
 

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "operators/random_cases.h"
 #include "support/expectation.h"
 
 namespace convlet::test {
@@ -34,24 +35,30 @@ AssertionResult matches(const Desc& desc, const Tensor& input, double absolute,
                   layout, element_size(desc.input.dtype) == element_size(desc.output.dtype));
 }
 
+}  // namespace
+
+AssertionResult random_unary_matches(Random& random) {
+  const auto type = [&] {
+    return random.type(static_cast<convlet_dtype>(random.integer(CONVLET_F32, CONVLET_QS16)));
+  };
+  Desc desc =
+      unary(static_cast<convlet_unary_function>(random.one_in(4) ? 0 : random.integer(0, 5)));
+  desc.input = type();
+  desc.output = random.one_in(3) ? desc.input : type();
+  if (desc.function == CONVLET_UNARY_LEAKY_RELU) desc.alpha = random.pick({0.01F, -0.5F, 2.0F});
+  if (desc.function == CONVLET_UNARY_HARD_SIGMOID) desc.alpha = 0.2F, desc.beta = 0.4F;
+  if (random.one_in(3)) desc.output_min = random.pick({0.0, -0.25});
+  if (random.one_in(3)) desc.output_max = random.pick({6.0, 0.5, 0.0});
+  const size_t rank = random.size(0, random.one_in(5) ? 8 : 3);
+  const Dims dims = random_dims(random, rank, 3000);
+  const Tensor input = random_input(random, desc.input, dims, 12, random.one_in(3));
+  return matches(desc, input, 5e-7, random.layout(dims));
+}
+
+namespace {
+
 TEST(Unary, MatchesTheReferenceForEveryFunctionAndPairOfTypes) {
-  for_each_case(600, [](Random& random) {
-    const auto type = [&] {
-      return random.type(static_cast<convlet_dtype>(random.integer(CONVLET_F32, CONVLET_QS16)));
-    };
-    Desc desc =
-        unary(static_cast<convlet_unary_function>(random.one_in(4) ? 0 : random.integer(0, 5)));
-    desc.input = type();
-    desc.output = random.one_in(3) ? desc.input : type();
-    if (desc.function == CONVLET_UNARY_LEAKY_RELU) desc.alpha = random.pick({0.01F, -0.5F, 2.0F});
-    if (desc.function == CONVLET_UNARY_HARD_SIGMOID) desc.alpha = 0.2F, desc.beta = 0.4F;
-    if (random.one_in(3)) desc.output_min = random.pick({0.0, -0.25});
-    if (random.one_in(3)) desc.output_max = random.pick({6.0, 0.5, 0.0});
-    const size_t rank = random.size(0, random.one_in(5) ? 8 : 3);
-    const Dims dims = random_dims(random, rank, 3000);
-    const Tensor input = random_input(random, desc.input, dims, 12, random.one_in(3));
-    return matches(desc, input, 5e-7, random.layout(dims));
-  });
+  for_each_case(600, random_unary_matches);
 }
 
 TEST(Unary, ThreadsShareALargeTensor) {
