@@ -111,7 +111,7 @@ void gemm_panel(const GemmCall& call) {
   constexpr size_t kMostRows = tile_rows<P>(kVectors);
   using Tallest = GemmTile<P, kMostRows, kVectors>;
   static constexpr PanelTiles kTiles = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return PanelTiles{kMostRows,
+    return PanelTiles{sizeof...(kIndex),
                       Tallest::kSteps,
                       Tallest::kPrefetches,
                       {{tile_holding<P>(kIndex + 1, kVectors),
