@@ -107,7 +107,8 @@ function(convlet_kernel_family family)
     # Always optimized: a standard function left out of line here could be linked, with this
     # target's instructions, into code that runs on any CPU.
     target_compile_options(${objects} PRIVATE
-      -O2 ${convlet_${target}_flags} -fno-exceptions -fno-tree-vectorize -Wno-psabi)
+      -O2 ${convlet_${target}_flags} -fno-exceptions -fno-tree-vectorize -fno-unroll-loops
+      -Wno-psabi)
     if(CONVLET_IS_aarch64 OR (CONVLET_IS_x86_64 AND NOT WIN32))
       # Kernels never throw, and the tables would be a twentieth of the library. Other build
       # types keep them, for backtraces.

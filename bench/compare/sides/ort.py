@@ -115,6 +115,9 @@ def _forms(case: Operation, setting: Setting) -> Iterator[tuple[list[Node], bool
             _conversion(*case.input_type, True) + middle + _conversion(*case.output_type, False),
             False,
         )
+    elif quantized and isinstance(case, Resize) and _is_beside_provider(setting):
+        before, after = _conversion(*case.input_type, True), _conversion(*case.output_type, False)
+        yield before + nodes + after, True
     else:
         yield nodes, case.wants_nchw
         if isinstance(case, Resize) and not _is_beside_provider(setting):
