@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "algorithms/depthwise_sweep.h"
+#include "algorithms/direct_cost.h"
 #include "algorithms/patch.h"
 #include "base/memory.h"
 
@@ -55,16 +56,15 @@ bool gains_from_patch(const ConvolutionSpec& spec, size_t lanes, const Axis& row
   const size_t first = round_up(inner.begin, kWidestBlock);
   const size_t inner_columns =
       inner.end == columns.output ? inner.end : round_down(inner.end, kWidestBlock);
-  const double inside = static_cast<double>(rows.inner_outputs().size()) *
-                        static_cast<double>(inner_columns - std::min(first, inner_columns));
-  const double outputs = static_cast<double>(rows.output) * static_cast<double>(columns.output);
+  const double inside =
+      real(rows.inner_outputs().size()) * real(inner_columns - std::min(first, inner_columns));
+  const double outputs = real(rows.output) * real(columns.output);
   const double entries =
       (outputs - inside) *
-      static_cast<double>(rows.kernel *
-                          (columns.dilation == 1 ? columns.stride + 1 : columns.kernel));
-  const double patch = static_cast<double>(PatchAxis::of(rows, rows.output).size) *
-                       static_cast<double>(PatchAxis::of(columns, columns.output).size);
-  return entries > 1.5 * patch * static_cast<double>(spec.groups / lanes) + 100;
+      real(rows.kernel * (columns.dilation == 1 ? columns.stride + 1 : columns.kernel));
+  const double patch = real(PatchAxis::of(rows, rows.output).size) *
+                       real(PatchAxis::of(columns, columns.output).size);
+  return entries > 1.5 * patch * real(spec.groups / lanes) + 100;
 }
 
 }  // namespace
@@ -109,10 +109,13 @@ DepthwisePlan::DepthwisePlan(const ConvolutionSpec& spec, const DepthwiseWeights
         layout.add(std::max(block_rows_, weights.fold()) * block_columns_ * sizeof(size_t));
   }
   workload_.scratch_bytes = layout.bytes();
-  workload_.nanoseconds = static_cast<double>(geometry.output_pixels()) /
-                          static_cast<double>(weights.fold()) *
-                          static_cast<double>(weights.vectors()) *
-                          (static_cast<double>(spec.taps()) / 2 + 2) / kCyclesPerNanosecond;
+  // Only the usual shapes keep their inputs in registers, and the others load one for each product.
+  const bool reuses_inputs =
+      weights.fold() == 1 && DepthwiseSweep::shape_of(kernels_, columns_) != 0;
+  const double cycles_a_vector = real(spec.taps()) * (reuses_inputs ? 0.5 : 0.9) + 2 +
+                                 (in_place_ ? 0 : 3 + 2 * staged_pixels_an_output(spec));
+  workload_.nanoseconds = real(geometry.output_pixels()) / real(weights.fold()) *
+                          real(weights.vectors()) * cycles_a_vector / kCyclesPerNanosecond;
   if (weights.fold() == 1)
     channel_blocks_ = std::max<size_t>(weights.vectors() / kFinishVectors, 1);
   efficient_cells_ = kWidestBlock * std::clamp<size_t>(geometry.columns.output, 1, 128);

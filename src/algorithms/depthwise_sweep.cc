@@ -5,15 +5,6 @@
 namespace convlet {
 namespace {
 
-size_t shape_index(const DepthwiseKernels& kernels, const Window& columns) {
-  for (size_t i = 1; i < kDepthwiseShapeCount && columns.dilation == 1; ++i) {
-    if (kDepthwiseShapes[i].width == columns.kernel &&
-        kDepthwiseShapes[i].stride == columns.stride && kernels.kernels[i][0] != nullptr)
-      return i;
-  }
-  return 0;
-}
-
 // The offsets of the inputs of `outputs` outputs from (y, x) on.
 void write_table(const DepthwiseSweep& sweep, size_t y, size_t x, size_t outputs, size_t shape,
                  size_t padding, size_t* __restrict table) {
@@ -40,8 +31,17 @@ void write_table(const DepthwiseSweep& sweep, size_t y, size_t x, size_t outputs
 
 }  // namespace
 
+size_t DepthwiseSweep::shape_of(const DepthwiseKernels& kernels, const Window& columns) {
+  for (size_t i = 1; i < kDepthwiseShapeCount && columns.dilation == 1; ++i) {
+    if (kDepthwiseShapes[i].width == columns.kernel &&
+        kDepthwiseShapes[i].stride == columns.stride && kernels.kernels[i][0] != nullptr)
+      return i;
+  }
+  return 0;
+}
+
 void DepthwiseSweep::run(Range output_rows, Range output_columns, DepthwiseCall call) const {
-  const size_t shape = shape_index(kernels, columns.axis);
+  const size_t shape = shape_of(kernels, columns.axis);
   const size_t table_size = planes * rows.axis.kernel * columns.axis.kernel * kDepthwiseBlocks[0];
   call.kernel_rows = planes * rows.axis.kernel * (shape == 0 ? columns.axis.kernel : 1);
   call.input_row_step = rows.axis.stride * rows.stride;

@@ -33,6 +33,9 @@ struct DepthwiseSweep {
     return (kDepthwiseBlockCount + 1) * taps * kDepthwiseBlocks[0] * sizeof(size_t);
   }
 
+  // The index in kDepthwiseShapes.
+  static size_t shape_of(const DepthwiseKernels& kernels, const Window& columns);
+
   // `call` has the weights, the channels, and the output at the rectangle's first pixel.
   void run(Range output_rows, Range output_columns, DepthwiseCall call) const;
 

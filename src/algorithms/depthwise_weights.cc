@@ -43,12 +43,11 @@ bool DepthwiseWeights::suits(const Cpu& cpu, const ConvolutionSpec& spec) {
   const size_t lanes = kernels.lanes;
   if (spec.groups == 1 || spec.group_outputs >= lanes) return false;
   // Each product loads its own operand, and each input of a group is spread to a plane of its own.
-  const double planes = static_cast<double>(spec.group_inputs);
-  const auto products =
-      static_cast<double>(divide_up(spec.rows.kernel, kernels.depth) * spec.columns.kernel);
+  const double planes = real(spec.group_inputs);
+  const auto products = real(divide_up(spec.rows.kernel, kernels.depth) * spec.columns.kernel);
   const double cycles_a_vector =
       planes * (0.7 * products + 1.6 * staged_pixels_an_output(spec)) + 4;
-  if (cycles_a_vector * static_cast<double>(divide_up(spec.output_channels(), lanes)) >
+  if (cycles_a_vector * real(divide_up(spec.output_channels(), lanes)) >
       GemmWeights::cycles_a_pixel(cpu, spec))
     return false;
   // Each vector of outputs must find its inputs within one vector. The pattern repeats.

@@ -447,7 +447,9 @@ GemmPlan::GemmPlan(const Problem& problem, const GemmWeights& weights, const Epi
   lay_out_scratch();
 
   const size_t pixels = std::max<size_t>(geometry_.output_pixels(), 1);
-  workload_.nanoseconds = choice.cycles / kCyclesPerNanosecond;
+  // Choosing between algorithms ignores what each pixel costs beside its products.
+  const double pixel_cycles = real(spec_.groups) * (4 + 2 * staged_pixels_an_output(spec_));
+  workload_.nanoseconds = (choice.cycles + real(pixels) * pixel_cycles) / kCyclesPerNanosecond;
   channel_blocks_ = spec_.groups * panels.count();
   efficient_cells_ = 2 * kBlockPixels;
   // Either way each thread reads all of one operand, and inputs may come from another core.
@@ -501,7 +503,7 @@ void GemmPlan::lay_out_scratch() {
   const GemmKernels& kernels = weights_.kernels();
   const Slice& largest = weights_.slices()[0];
   // A split kernel stores whole tiles, and the epilogue loads whole vectors.
-  const size_t sums_bytes = round_up(block_pixels_, kMaxTileRows) * sums_stride_ + kCacheLineBytes;
+  const size_t sums_bytes = (block_pixels_ + kMaxTileRows) * sums_stride_ + kCacheLineBytes;
   ScratchLayout layout;
   offsets_ = layout.add(4 * block_pixels_ * sizeof(size_t));
   segments_ = layout.add(largest.segments() * sizeof(Segment));

@@ -97,7 +97,7 @@ void stage_patch(const Patch& patch, const InputFormat& format, const Convolutio
   const int64_t partner = format.pairs ? static_cast<int64_t>(geometry.rows.dilation) : 0;
   const ImageView source = input.shifted(origin.channels.begin * format.source_bytes);
 
-  StageCall call{};
+  StageCall call;  // each field is set below, and clearing them first is slow
   call.source_row_stride = input.row_stride * static_cast<size_t>(down.position_step);
   call.source_pixel_stride = input.pixel_stride * static_cast<size_t>(across.position_step);
   call.destination_row_stride = patch.row_bytes() * down.runs;

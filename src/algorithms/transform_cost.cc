@@ -148,8 +148,9 @@ double transform_cycles(const Problem& problem, const GemmKernels& kernels, cons
   const AxisTiling& columns = tiling.columns;
   const double tiles = std::max(tile_count(problem.geometry, tiling), 1.0);
   const double outputs = padded_outputs(spec, kernels);
+  // With a single vector of outputs, each product needs a load of its own.
   const double products =
-      real(tiling.planes()) *
+      (spec.group_outputs <= kernels.lanes ? 1.25 : 1) * real(tiling.planes()) *
       gemm_cycles(kernels, tiles, tiles / std::ceil(tiles / real(block)),
                   real(round_up(tiling.parts() * spec.group_inputs, kernels.depth)), outputs,
                   bandwidth_for(transformed_bytes(spec, kernels, tiling), problem.cpu));

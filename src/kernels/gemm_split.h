@@ -13,7 +13,7 @@ constexpr size_t leading(size_t lane) {
 }
 
 constexpr size_t split_tile_rows(size_t vectors) {
-  return kRegisters == 32 || vectors == 1 ? 8 : 4;
+  return kRegisters == 32 || vectors == 1 ? 8 : 12 / vectors;
 }
 
 template <class P, size_t kVectors>

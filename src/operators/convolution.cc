@@ -145,7 +145,9 @@ void Convolution::run(const convlet_input* inputs, const convlet_output* outputs
   const auto output = ImageView::of(outputs[0].data, output_layout(0, outputs[0].strides));
   const size_t threads = plan_->workload().threads(resources);
   if (threads == 1) {  // the driver would be much of a small layer's time
-    const FloatModeScope mode(plan_->workload().float_mode);
+    std::optional<FloatModeScope> mode;
+    if (const FloatMode wanted = plan_->workload().float_mode; wanted != FloatMode::kIeee)
+      mode.emplace(wanted);
     return plan_->compute(plan_->whole(), input, output, resources.workspace.data());
   }
   const Partition partition = plan_->partition(threads);

@@ -138,7 +138,7 @@ void TransposedConvolution::plan() {
                       columns_.outputs(input.dims[2], kWidthNames), spec.output_channels()}};
   set_output_shape(0, output);
   set_kernel_name("%s/bias", dtype_name(spec.input.dtype));
-  workload_ = {.float_mode = FloatMode::kFlushDenormals};
+  workload_ = {};
   double longest = -1;
   for (Part& part : parts_) {
     part.has_outputs = part.first_row < output.dims[1] && part.first_column < output.dims[2];
@@ -146,6 +146,7 @@ void TransposedConvolution::plan() {
     part.convolution.setup({&input, 1});
     const Workload& own = part.convolution.current_plan().workload();
     workload_.nanoseconds += own.nanoseconds;
+    workload_.float_mode = own.float_mode;
     workload_.scratch_bytes = std::max(workload_.scratch_bytes, own.scratch_bytes);
     if (own.nanoseconds <= longest) continue;
     longest = own.nanoseconds;

@@ -133,7 +133,7 @@ AssertionResult multiplies(Random& random, const GemmKernels& table, const Produ
   Operand row_sums(random, CONVLET_S32, lane_sums);
   Operand output(random, finishes ? rounding.dtype : product.sum, Dims{rows, written});
   Operand tiles(random, product.sum,
-                Values(round_up(rows, kMaxTileRows) * padded + table.lanes * table.split));
+                Values((rows + kMaxTileRows) * padded + table.lanes * table.split));
   Dims input_offsets = input.row_offsets();
   std::reverse(input_offsets.begin(), input_offsets.end());
   const Dims output_offsets = output.row_offsets();
