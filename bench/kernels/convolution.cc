@@ -73,6 +73,7 @@ void add_depthwise(const TargetRows& rows, const std::string& name, const Depthw
     call.offsets =
         sequence<size_t>(call.kernel_rows * ((outputs - 1) * stride + width), 0, pixel_bytes);
     call.channels = kChannels;
+    call.vector_bytes = call.kernel_rows * width * table.lanes * table.operand_bytes;
     call.weights = input(operands, 1);
     call.initial = input(operands, 1);
     call.output = output();

@@ -262,12 +262,15 @@ void DepthwisePlan::compute_in_place(const Block& block, Range vectors) const {
     call.output_pixel_stride = block.output.pixel_stride;
     call.output_row_step = block.output.row_stride;
     call.clamp = epilogue_.clamp();
-    const DepthwiseSweep sweep{.kernels = kernels_,
-                               .tables = block.scratch + tables_,
-                               .origin = block.input.address_of(block.image, 0, 0) + offset,
-                               .rows = {block.geometry.rows, block.input.row_stride},
-                               .columns = {block.geometry.columns, block.input.pixel_stride},
-                               .zeros = reinterpret_cast<uintptr_t>(block.scratch + zeros_)};
+    const DepthwiseSweep sweep{
+        .kernels = kernels_,
+        .tables = block.scratch + tables_,
+        .origin = block.input.address_of(block.image, 0, 0) + offset,
+        .rows = {block.geometry.rows, block.input.row_stride},
+        .columns = {block.geometry.columns, block.input.pixel_stride},
+        .zeros = reinterpret_cast<uintptr_t>(block.scratch + zeros_),
+        // One row of three saves less than the mispredicted loop costs.
+        .skips_padding_rows = weights_.are_finite() && spec_.rows.kernel > 3};
     sweep.run(block.rows, block.columns, call);
   }
 }

@@ -44,8 +44,9 @@ struct DepthwiseSweep {
   uintptr_t origin;
   GridAxis rows;
   GridAxis columns;
-  uintptr_t zeros = 0;  // a pixel of them, for padding
-  size_t planes = 1;    // one for each input of a group
+  uintptr_t zeros = 0;              // a pixel of them, for padding
+  bool skips_padding_rows = false;  // of the kernel, which finite weights allow
+  size_t planes = 1;                // one for each input of a group
   size_t plane_bytes = 0;
 };
 

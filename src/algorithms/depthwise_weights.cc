@@ -1,6 +1,7 @@
 #include "algorithms/depthwise_weights.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "algorithms/direct_cost.h"
@@ -132,8 +133,10 @@ void DepthwiseWeights::pack(const CheckedConvolution& layer) {
           Stored* operands = packed + tap * kernels_.lanes * depth + y % depth;
           for (size_t lane = 0; lane < lanes; ++lane) {
             const size_t output = fold_ == 1 ? first + lane : (first + lane) % spec.groups;
-            operands[lane * depth] = static_cast<Stored>(
-                weight_value(layer, output, *weight_at<Source>(layer.arrays, output, y, x, input)));
+            const float value =
+                weight_value(layer, output, *weight_at<Source>(layer.arrays, output, y, x, input));
+            operands[lane * depth] = static_cast<Stored>(value);
+            are_finite_ &= std::isfinite(value);
           }
         }
       }
@@ -143,6 +146,7 @@ void DepthwiseWeights::pack(const CheckedConvolution& layer) {
 
 void DepthwiseWeights::select(size_t vector, DepthwiseCall& call) const {
   call.weights = &packed_[vector * vector_bytes_];
+  call.vector_bytes = vector_bytes_;
   call.initial = &initial_[vector * kernels_.lanes];
 }
 

@@ -30,6 +30,7 @@ class DepthwiseWeights {
   bool in_place() const { return in_place_; }
   // Whether output lanes need other inputs than those in the same lanes.
   bool spreads() const { return !spread_first_.empty(); }
+  bool are_finite() const { return are_finite_; }
   size_t fold() const { return fold_; }
   // In one pixel, folded.
   size_t vectors() const { return vectors_; }
@@ -50,6 +51,7 @@ class DepthwiseWeights {
   size_t fold_;
   size_t channels_;  // of a folded pixel
   bool in_place_;
+  bool are_finite_ = true;
   size_t vectors_;
   size_t operand_rows_;
   size_t vector_bytes_;

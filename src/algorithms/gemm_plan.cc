@@ -328,7 +328,6 @@ class GemmPlan::Worker {
     call_.upcoming_bytes = 0;
     call_.initial = call_.row_sums = nullptr;
     call_.finish = nullptr;
-
     call_.output = scratch_ + plan_.row_sums_;
     call_.output_offsets = row_sums_offsets_.of(rows_with(kernels.lanes * kSumBytes));
     call_.columns = kernels.lanes;
@@ -487,7 +486,9 @@ void GemmPlan::choose_blocks(const Cpu& cpu) {
   // Where no segment runs from one pixel into the next, groups can share a patch.
   if (largest.segment_columns == 1 && weights_.slices().size() == 1) {
     staged_groups_ = even_block(
-        spec_.groups, std::max<size_t>(cpu.l2_bytes / 8 / (block_pixels_ * row_bytes), 1));
+        spec_.groups,
+        std::max<size_t>(std::min(cpu.l2_bytes / 8, kMaxPatchBytes) / (block_pixels_ * row_bytes),
+                         1));
   }
   // Each group gathers its own patch, which is slow enough for the rows that blocks share to count.
   const bool shares_rows = spec_.rows.dilation == 1 && spec_.rows.kernel > spec_.rows.stride;

@@ -167,6 +167,7 @@ struct DepthwiseCall {
   size_t kernel_rows;
   size_t channels;  // a vector or more: a partial last one moves back to overlap
   const std::byte* weights;
+  size_t vector_bytes;  // from one vector's weights to the next
   const void* initial;  // [vector][lanes]
   std::byte* output;
   size_t output_pixel_stride;

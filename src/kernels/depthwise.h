@@ -17,8 +17,7 @@ CONVLET_INLINE void depthwise_block(const DepthwiseCall& call, uintptr_t input, 
   using Weights = typename P::Weights;
   constexpr size_t kSpan = (kOutputs - 1) * kStride + kWidth;
   constexpr size_t kVectors = kDepthwiseVectors;
-  const std::byte* weights = call.weights;
-  const size_t vector_bytes = call.kernel_rows * kWidth * sizeof(Weights);
+  const std::byte* first_weights = call.weights;
   const size_t last = call.channels - kLanes;
   for (size_t next = 0; next < call.channels; next += kVectors * kLanes) {
     Sums sums[kOutputs][kVectors];
@@ -30,12 +29,13 @@ CONVLET_INLINE void depthwise_block(const DepthwiseCall& call, uintptr_t input, 
       const size_t ahead = v != 0 && next + v * kLanes < call.channels ? v : 0;
       const size_t own = next + ahead * kLanes;
       channels[v] = own < last ? own : last;
-      weights_apart[v] = ahead * vector_bytes;
+      weights_apart[v] = ahead * call.vector_bytes;
       CONVLET_UNROLL
       for (auto& sum : sums) sum[v] = load<Sums>(static_cast<const uint32_t*>(call.initial) + own);
     }
 
     const size_t* offsets = call.offsets;
+    const std::byte* weights = first_weights;
     size_t rows_left = call.kernel_rows;
     do {
       Weights taps[kVectors][kWidth];
@@ -61,7 +61,7 @@ CONVLET_INLINE void depthwise_block(const DepthwiseCall& call, uintptr_t input, 
       weights += sizeof taps[0];
       offsets += kSpan;
     } while (--rows_left != 0);
-    weights += (kVectors - 1) * vector_bytes;
+    first_weights += kVectors * call.vector_bytes;
 
     clamp_sums(sums, call.clamp);
     CONVLET_UNROLL

@@ -54,6 +54,7 @@ AssertionResult convolves(Random& random, const DepthwiseKernels& table, const P
   }
   call.offsets = offsets.data();
   call.weights = weights.data();
+  call.vector_bytes = call.kernel_rows * width * table.lanes * table.operand_bytes;
   call.initial = initial.data();
   call.output = output.data();
   call.output_row_step = output.stride(0);
