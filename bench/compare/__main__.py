@@ -64,8 +64,8 @@ def _parse_options() -> argparse.Namespace:
     add("--dtype", type=_names(STORAGE), help="such as f32,qs8; int8 means qs8")
     add("--filter", type=_pattern, default="", help="a regular expression for the cases' names")
     add("--milliseconds", type=_positive, default=10, help="for each side of a row (default: 10)")
-    add("--seed", type=int, default=1, help="of the sweep's shapes (default: 1)")
-    add("--count", type=_positive, default=200, help="of the sweep's shapes (default: 200)")
+    add("--seed", type=int, default=1, help="of the sweeps' cases (default: 1)")
+    add("--count", type=_positive, default=200, help="of a sweep's cases (default: 200)")
     add("--json", type=Path, help="a file for the results")
     return parser.parse_args()
 
