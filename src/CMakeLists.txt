@@ -85,6 +85,7 @@ convlet_object_library(convlet_operators
   algorithms/broadcast.cc
   algorithms/byte_depthwise_plan.cc
   algorithms/byte_depthwise_weights.cc
+  algorithms/channel_sums.cc
   algorithms/cost_model.cc
   algorithms/depthwise_plan.cc
   algorithms/depthwise_sweep.cc
@@ -122,9 +123,9 @@ convlet_object_library(convlet_operators
   operators/unary.cc
 )
 
-# Packing weights gains from it, and elsewhere it only adds code.
-set_property(SOURCE algorithms/gemm_weights.cc algorithms/plan.cc algorithms/transform_weights.cc
-  algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
+# These plain loops gain from it, and elsewhere it only adds code.
+set_property(SOURCE algorithms/channel_sums.cc algorithms/gemm_weights.cc algorithms/plan.cc
+  algorithms/transform_weights.cc algorithms/weight_facts.cc PROPERTY COMPILE_OPTIONS -ftree-vectorize)
 
 # Their structs are written field by field, and GCC would read them back in pairs, which stalls.
 set_property(SOURCE algorithms/byte_depthwise_plan.cc algorithms/depthwise_plan.cc

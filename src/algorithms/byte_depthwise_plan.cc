@@ -8,12 +8,12 @@ namespace convlet {
 // The state of one compute call.
 class ByteDepthwisePlan::Worker {
  public:
-  Worker(const ByteDepthwisePlan& plan, Range channel_blocks, const ImageView& input,
-         const ImageView& output, std::byte* scratch)
+  Worker(const ByteDepthwisePlan& plan, const ConvolutionGeometry& geometry, Range channel_blocks,
+         const ImageView& input, const ImageView& output, std::byte* scratch)
       : plan_(plan),
         weights_(plan.weights_),
         kernels_(weights_.kernels()),
-        geometry_(plan.geometry_),
+        geometry_(geometry),
         channels_(plan.channels(channel_blocks)),
         input_(input.shifted(channels_.begin)),
         output_(output.shifted(channels_.begin)),
@@ -25,9 +25,9 @@ class ByteDepthwisePlan::Worker {
       fold_ = weights_.fold();
   }
 
-  void compute(const Box& box) {
-    const size_t begin = std::clamp(plan_.inner_columns_.begin, box.columns.begin, box.columns.end);
-    const size_t end = std::clamp(plan_.inner_columns_.end, begin, box.columns.end);
+  void compute(const Box& box, Range inner_columns) {
+    const size_t begin = std::clamp(inner_columns.begin, box.columns.begin, box.columns.end);
+    const size_t end = std::clamp(inner_columns.end, begin, box.columns.end);
     const size_t folds = fold_ == 1 ? 0 : (end - begin) / fold_;
     const auto& kernels = kernels_.kernels[weights_.shape()];
     for (image_ = box.images.begin; image_ < box.images.end; ++image_) {
@@ -161,8 +161,12 @@ Range ByteDepthwisePlan::channels(Range channel_blocks) const {
 
 void ByteDepthwisePlan::compute(const Region& region, const ImageView& input,
                                 const ImageView& output, std::byte* scratch) const {
-  Worker worker(*this, region.channel_blocks, input, output, scratch);
-  for_each_box(region.cells, [&](const Box& box) { worker.compute(box); });
+  if (const auto line = as_line(input, output)) {
+    return Worker(*this, line->geometry, region.channel_blocks, line->input, line->output, scratch)
+        .compute({{0, 1}, {0, 1}, region.cells}, region.cells);
+  }
+  Worker worker(*this, geometry_, region.channel_blocks, input, output, scratch);
+  for_each_box(region.cells, [&](const Box& box) { worker.compute(box, inner_columns_); });
 }
 
 }  // namespace convlet

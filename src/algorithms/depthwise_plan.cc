@@ -150,8 +150,9 @@ size_t DepthwisePlan::staged_bytes(size_t rows, size_t columns, size_t vectors) 
 
 // The largest block that stays near the core. Channels grow first, as whole pixels stream best.
 void DepthwisePlan::choose_blocks(const Cpu& cpu) {
-  const size_t height = std::max<size_t>(rows_.output, 1);
-  const size_t width = std::max<size_t>(divide_up(columns_.output, weights_.fold()), 1);
+  const size_t height = is_pointwise() ? 1 : std::max<size_t>(rows_.output, 1);
+  const size_t pixels = is_pointwise() ? geometry_.output_pixels() : columns_.output;
+  const size_t width = std::max<size_t>(divide_up(pixels, weights_.fold()), 1);
   const bool is_folded = weights_.fold() > 1;
   // Overlap between blocks costs more than leaving the first level, unless there is little of it.
   const bool has_overlap = rows_.kernel > rows_.stride && spec_.group_inputs == 1;
@@ -203,6 +204,10 @@ void DepthwisePlan::compute(const Region& region, const ImageView& input, const 
                             std::byte* scratch) const {
   const Range vectors = vectors_of(region.channel_blocks);
   if (in_place_) std::memset(scratch + zeros_, 0, chunk_vectors_ * kernels_.lanes * sizeof(float));
+  if (const auto line = as_line(input, output)) {
+    return compute_blocks(
+        {0, {0, 1}, region.cells, line->geometry, line->input, line->output, scratch}, vectors);
+  }
   for_each_box(region.cells, [&](const Box& box) {
     for (size_t image = box.images.begin; image < box.images.end; ++image) {
       const Block whole{image, box.rows, box.columns, geometry_, input, output, scratch};

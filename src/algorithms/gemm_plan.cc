@@ -64,13 +64,6 @@ bool avoids_padding(const Window& window, Range outputs, size_t input) {
          window.position(outputs.end - 1, window.kernel - 1) < static_cast<int64_t>(input);
 }
 
-// Whether one stride leads through all the pixels of a batch.
-bool is_flat(const ImageView& view, const ConvolutionGeometry& geometry) {
-  const size_t row_bytes = geometry.columns.output * view.pixel_stride;
-  return (geometry.rows.output == 1 || view.row_stride == row_bytes) &&
-         (geometry.images == 1 || view.image_stride == geometry.rows.output * row_bytes);
-}
-
 }  // namespace
 
 // The state of one compute call.
@@ -434,11 +427,7 @@ GemmPlan::GemmPlan(const Problem& problem, const GemmWeights& weights, const Epi
               skips_columns ? geometry_.columns.live_taps() : Range{0, spec_.columns.kernel}};
   const GemmKernels& kernels = weights.kernels();
   const Panels& panels = weights.panels();
-  const auto passes_through = [](const Axis& axis) {
-    return axis.kernel == 1 && axis.pad_before == 0 && axis.output == axis.input &&
-           (axis.stride == 1 || axis.output == 1);
-  };
-  is_pointwise_ = passes_through(geometry_.rows) && passes_through(geometry_.columns);
+
   writes_output_ = kernels.split == 1 && weights.slices().size() == 1 &&
                    (spec_.output.dtype == CONVLET_F32 ||
                     (kernels.can_finish && epilogue.simple_rounding() != nullptr));
@@ -534,18 +523,8 @@ void GemmPlan::compute_box(const Box& box, Range channel_blocks, const ImageView
 
 void GemmPlan::compute(const Region& region, const ImageView& input, const ImageView& output,
                        std::byte* scratch) const {
-  // A view of single pixels has no pixel stride, so a batch of them borrows the images'.
-  const auto flattened = [&](ImageView view) {
-    if (geometry_.columns.output == 1) {
-      view.pixel_stride = geometry_.rows.output == 1 ? view.image_stride : view.row_stride;
-    }
-    return view;
-  };
-  if (is_pointwise_ && is_flat(flattened(input), geometry_) &&
-      is_flat(flattened(output), geometry_)) {
-    const size_t pixels = geometry_.output_pixels();
-    const ConvolutionGeometry line{1, {{}, 1, 1}, {{}, pixels, pixels}};
-    return Worker(*this, line, flattened(input), flattened(output), scratch)
+  if (const auto line = as_line(input, output)) {
+    return Worker(*this, line->geometry, line->input, line->output, scratch)
         .compute({{0, 1}, {0, 1}, region.cells}, region.channel_blocks);
   }
   Worker worker(*this, geometry_, input, output, scratch);

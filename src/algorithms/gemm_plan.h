@@ -46,7 +46,7 @@ class GemmPlan final : public Plan {
   const Epilogue& epilogue_;
   Skipping rows_{};
   Skipping columns_{};
-  bool is_pointwise_;   // 1x1 with no stride or padding: pixels need no coordinates
+
   bool writes_output_;  // the kernel finishes its own sums
   bool prefetches_weights_ = false;
   size_t output_bytes_;      // of an element

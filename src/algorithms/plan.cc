@@ -58,6 +58,25 @@ Partition Plan::partition(size_t threads, size_t least_pieces) const {
   return result;
 }
 
+std::optional<Plan::Line> Plan::as_line(const ImageView& input, const ImageView& output) const {
+  if (!is_pointwise()) return {};
+  const size_t height = geometry_.rows.output;
+  const size_t width = geometry_.columns.output;
+  // A view of single pixels has no pixel stride, so they borrow that of the rows or the images.
+  const auto step = [&](const ImageView& view) {
+    return width != 1 ? view.pixel_stride : height != 1 ? view.row_stride : view.image_stride;
+  };
+  const auto is_flat = [&](const ImageView& view) {
+    return (height == 1 || view.row_stride == width * step(view)) &&
+           (geometry_.images == 1 || view.image_stride == height * width * step(view));
+  };
+  if (!is_flat(input) || !is_flat(output)) return {};
+  const size_t pixels = geometry_.output_pixels();
+  return Line{{1, {{}, 1, 1}, {{}, pixels, pixels}},
+              {input.address, 0, 0, step(input)},
+              {output.address, 0, 0, step(output)}};
+}
+
 void Plan::for_each_box(Range cells, FunctionRef<void(const Box&)> visit) const {
   const auto pixels = [](size_t first, size_t count, size_t cell, const Axis& axis) {
     return Range{first * cell, std::min((first + count) * cell, axis.output)};

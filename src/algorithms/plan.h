@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/function_ref.h"
 #include "base/parallel.h"
@@ -117,6 +118,24 @@ class Plan {
  protected:
   Plan(const ConvolutionSpec& spec, const ConvolutionGeometry& geometry, size_t cell_height = 1,
        size_t cell_width = 1);
+
+  // All the pixels of a pointwise layer as one row, whose columns are the cells.
+  struct Line {
+    ConvolutionGeometry geometry;
+    ImageView input;
+    ImageView output;
+  };
+
+  // 1x1 with no stride or padding: pixels need no coordinates.
+  bool is_pointwise() const {
+    const auto passes_through = [](const Axis& axis) {
+      return axis.kernel == 1 && axis.pad_before == 0 && axis.output == axis.input &&
+             (axis.stride == 1 || axis.output == 1);
+    };
+    return passes_through(geometry_.rows) && passes_through(geometry_.columns);
+  }
+  // Only if one stride leads through each view.
+  std::optional<Line> as_line(const ImageView& input, const ImageView& output) const;
 
   const ConvolutionGeometry geometry_;
   const size_t cell_height_;

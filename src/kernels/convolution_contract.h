@@ -120,7 +120,7 @@ struct GemmCall {
 };
 
 using GemmKernel = void (*)(const GemmCall&);
-// Writes the call's narrow panel as a native one.
+// Writes the call's segments of a narrow panel to their places in a native one.
 using ExpandKernel = void (*)(const GemmCall&, std::byte* panel);
 
 inline constexpr size_t kMaxPanelVectors = 7;

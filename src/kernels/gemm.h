@@ -8,12 +8,17 @@ namespace convlet::CONVLET_TARGET {
 template <class P, class Stored>
 void expand_panel(const GemmCall& call, std::byte* panel) {
   const GemmCall local = call;
-  const std::byte* stored = call.weights;
-  for (size_t step = local.panel_steps; step != 0; --step) {
-    for (size_t column = 0; column < local.columns; column += kLanes) {
-      store(panel, load_weights<P, Stored>(stored, local, column));
-      stored += kLanes * P::kDepth * sizeof(Stored);
-      panel += sizeof(typename P::Weights);
+  const size_t step_weights = round_up(local.columns, kLanes) * P::kDepth;
+  for (size_t s = 0; s < local.segment_count; ++s) {
+    const size_t first = local.segments[s].first_step * step_weights;
+    const std::byte* stored = local.weights + first * sizeof(Stored);
+    std::byte* native = panel + first * sizeof(typename P::Weight);
+    for (size_t step = local.steps; step != 0; --step) {
+      for (size_t column = 0; column < local.columns; column += kLanes) {
+        store(native, load_weights<P, Stored>(stored, local, column));
+        stored += kLanes * P::kDepth * sizeof(Stored);
+        native += sizeof(typename P::Weights);
+      }
     }
   }
 }

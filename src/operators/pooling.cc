@@ -4,7 +4,9 @@
 #include <cmath>
 #include <optional>
 
+#include "algorithms/channel_sums.h"
 #include "algorithms/image_rows.h"
+#include "base/half.h"
 #include "kernels/pooling_contract.h"
 #include "operators/unary.h"
 #include "spec/quantization.h"
@@ -40,6 +42,7 @@ class Pooling final : public Operator {
         element_bytes_(element_bytes(spec.input.dtype)),
         parameters_(parameters_of(spec)),
         kernels_(best_kernels<PoolingKernels>(context.cpu)),
+        decoder_(context.cpu, {{spec.input.dtype, 1.0F, spec.input.zero_point}, kDefaultType}),
         column_groups_(context.allocator) {
     if (spec.kind == CONVLET_POOLING_MAX && !same_type(spec.input, spec.output)) {
       requantizer_.emplace(context.cpu, UnarySpec{.input = spec.input,
@@ -61,6 +64,13 @@ class Pooling final : public Operator {
     const Layout from = input_layout(0, sources->strides);
     const Layout to = output_layout(0, destinations->strides);
     const size_t* dims = outputs()[0].shape.dims;
+    if (sums_channels_) {
+      return run_parallel(resources, workload_, dims[0], [&](size_t image, std::byte* /*scratch*/) {
+        average_few_channels(static_cast<const std::byte*>(sources->data) + image * from.stride(0),
+                             from,
+                             static_cast<std::byte*>(destinations->data) + image * to.stride(0));
+      });
+    }
     run_image_rows(
         resources, workload_, dims[0], dims[1], [&](const ImageRows& piece, std::byte* scratch) {
           Range columns = {0, dims[2]};
@@ -122,6 +132,9 @@ class Pooling final : public Operator {
     pool_ = (element_bytes_ == 4   ? kernels_.floats
              : element_bytes_ == 2 ? kernels_.halves
                                    : kernels_.bytes)[spec_.kind];
+    sums_channels_ =
+        !is_max && spec_.global && width >= 4 * kLongWindow &&
+        inputs()[0].shape.dims[3] <= (element_bytes_ == 1 ? ChannelSums::kMaxChannels : 4);
     // Only a maximum and a sum of f32 are no less exact for being stored halfway.
     pools_rows_first_ =
         (is_max || element_bytes_ == 4) && columns.output > 1 &&
@@ -167,7 +180,7 @@ class Pooling final : public Operator {
       run.tap_rows = 1;
     } else if (inputs()[0].dense_bytes > context().cpu.l2_bytes &&
                pixel_stride == channels * element_bytes_ &&
-               geometry_.columns.stride < geometry_.columns.kernel && !spec_.global) {
+               geometry_.columns.stride <= geometry_.columns.kernel && !spec_.global) {
       run.prefetched_rows = std::min(rows.count, geometry_.rows.stride);
     }
     run.window_stride = geometry_.columns.stride * pixel_stride;
@@ -189,6 +202,42 @@ class Pooling final : public Operator {
     if (requantizer_) {
       std::byte* first = output + columns.begin * output_stride;
       requantizer_->apply({first, output_stride, first, output_stride, columns.size(), channels});
+    }
+  }
+
+  void average_few_channels(const std::byte* image, const Layout& from, std::byte* output) const {
+    const size_t* dims = inputs()[0].shape.dims;
+    const size_t channels = dims[3];
+    ChannelSums sums(channels);
+    alignas(kCacheLineBytes) float decoded[ChannelSums::kMaxPixels * ChannelSums::kMaxChannels];
+    const bool is_plain = decoder_.is_copy() && from.stride(2) == channels * sizeof(float);
+    // Sums of bytes are exact, and so may depend on the layout for their order.
+    const bool is_one_row = element_bytes_ == 1 && from.stride(1) == dims[2] * from.stride(2);
+    const size_t width = is_one_row ? dims[1] * dims[2] : dims[2];
+    for (size_t y = 0; y < (is_one_row ? 1 : dims[1]); ++y) {
+      for (size_t x = 0; x < width; x += ChannelSums::kMaxPixels) {
+        const std::byte* first = image + y * from.stride(1) + x * from.stride(2);
+        const size_t pixels = std::min(width - x, ChannelSums::kMaxPixels);
+        if (!is_plain)
+          decoder_.apply({first, from.stride(2), reinterpret_cast<std::byte*>(decoded),
+                          channels * sizeof(float), pixels, channels});
+        sums.add(is_plain ? reinterpret_cast<const float*>(first) : decoded, pixels);
+      }
+    }
+    const float factor = normalizer(static_cast<double>(dims[1]) * static_cast<double>(dims[2]));
+    const auto zero_point = static_cast<float>(parameters_.output_zero_point);
+    for (size_t c = 0; c < channels; ++c) {
+      const auto sum = static_cast<float>(sums.total(c));
+      const float average =
+          std::clamp(element_bytes_ == 1 ? std::nearbyint(sum * factor) + zero_point : sum / factor,
+                     parameters_.min, parameters_.max);
+      if (element_bytes_ == 1) {
+        output[c] = static_cast<std::byte>(static_cast<uint8_t>(average) ^ parameters_.output_flip);
+      } else if (element_bytes_ == 2) {
+        reinterpret_cast<Half*>(output)[c] = to_half(average);
+      } else {
+        reinterpret_cast<float*>(output)[c] = average;
+      }
     }
   }
 
@@ -215,12 +264,14 @@ class Pooling final : public Operator {
   size_t element_bytes_;
   PoolingParameters parameters_;
   const PoolingKernels& kernels_;
+  UnaryFunction decoder_;  // to floats, or to steps from the zero point
   // Requantizing keeps the order of values, so it can follow a maximum.
   std::optional<UnaryFunction> requantizer_;
 
   PoolingGeometry geometry_;
   PoolingKernels::Pool pool_ = nullptr;
   bool pools_rows_first_ = false;
+  bool sums_channels_ = false;
   Vector<ColumnGroup> column_groups_;
   Workload workload_;
 };

@@ -58,6 +58,8 @@ inline constexpr Sweep kSweeps[] = {
           .group_inputs = {4, 4}, .group_outputs = {4, 4}, .kernel = {3, 3}, .stride = {1, 2},
           .max_padding = 1}},
     {50, {.name = "channel_scaling", .height = {1, 6}, .groups = {1, 70}}},
+        {20, {.name = "scaling_of_vectors", .batch = {1, 30}, .height = {1, 2}, .width = {1, 2},
+          .groups = {1, 90}, .group_outputs = {1, 2}}},
     {30, {.name = "one_pixel", .batch = {1, 1}, .height = {1, 1}, .width = {1, 1},
           .group_inputs = {1, 100}, .group_outputs = {1, 200}, .kernel = {1, 2}}},
     {20, {.name = "signal", .height = {1, 1}, .width = {20, 150}, .groups = {1, 2},

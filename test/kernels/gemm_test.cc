@@ -198,6 +198,12 @@ void check_expanding(Random& random, const GemmKernels& table, const Product& pr
                       round_up(columns, table.lanes), 1 + columns % kMaxSteps, table.depth);
       Operand panel(random, product.weight, Values(weights.values.size()));
       weights.call.columns = columns;
+      const size_t steps = weights.call.panel_steps;
+      // Two segments that overlap, unless there is one step.
+      const Segment segments[] = {{0, steps / 2}, {0, 0}};
+      weights.call.segments = segments;
+      weights.call.segment_count = 2;
+      weights.call.steps = steps - steps / 2;
       table.expand[storage](weights.call, panel.data());
       ASSERT_TRUE(holds(panel, weights.values))
           << "expanding " << columns << " columns of " << dtype_name(weights.dtype);

@@ -77,6 +77,16 @@ TEST(Pooling, GlobalMatchesTheReference) {
   });
 }
 
+TEST(Pooling, GlobalOfFewChannelsMatchesTheReference) {
+  for_each_case(120, [](Random& random) {
+    Desc desc = random_types_and_clamp(random);
+    desc.global = 1;
+    const Dims dims = {random.size(1, 3), random.size(1, 4), random.size(60, 1200),
+                       random.size(1, 8)};
+    return matches(desc, random_input(random, desc.input, dims, 1, random.one_in(3)), random);
+  });
+}
+
 TEST(Pooling, LargeWindowsAndImagesMatchTheReference) {
   for_each_case(40, [](Random& random) {
     Desc desc = random_types_and_clamp(random);

@@ -115,8 +115,9 @@ def _draw_pooling(rng: random.Random, dtype: str) -> Pooling:
 
 
 def _draw_resize(rng: random.Random, dtype: str) -> Resize:
-    # A half-pixel coordinate lies on a tie at few of these, and peers break ties differently.
     method, scale = rng.choice(("nearest", "bilinear")), rng.choice((0.5, 2, 2, 2, 3, 4))
+    if method == "nearest" and scale < 1:
+        scale = 1 / 3  # at a half every coordinate is a tie, which peers break differently
     batch, height, width, channels = _draw_image(rng, _MOST_OPERATOR_ELEMENTS / max(scale, 1) ** 2)
     height, width = (math.ceil(size * scale) for size in (height, width))
     shape = (batch, round(height / scale), round(width / scale), channels)
