@@ -46,7 +46,6 @@ class GemmPlan final : public Plan {
   const Epilogue& epilogue_;
   Skipping rows_{};
   Skipping columns_{};
-
   bool writes_output_;  // the kernel finishes its own sums
   bool prefetches_weights_ = false;
   size_t output_bytes_;      // of an element

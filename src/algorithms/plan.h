@@ -129,8 +129,8 @@ class Plan {
   // 1x1 with no stride or padding: pixels need no coordinates.
   bool is_pointwise() const {
     const auto passes_through = [](const Axis& axis) {
-      return axis.kernel == 1 && axis.pad_before == 0 && axis.output == axis.input &&
-             (axis.stride == 1 || axis.output == 1);
+      return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 &&
+             axis.output == axis.input;
     };
     return passes_through(geometry_.rows) && passes_through(geometry_.columns);
   }

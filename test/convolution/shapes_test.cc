@@ -103,6 +103,33 @@ TEST(Shapes, TapsThatMeetOnlyPaddingAddNothingAtAnyZeroPoint) {
   }
 }
 
+// Plans join rows and images where they can, and an axis of one output hides its stride.
+TEST(Shapes, EveryPointwiseWindowOnBatchesOfTinyImages) {
+  struct Channels {
+    size_t inputs, outputs, groups;
+  };
+  constexpr Channels kChannels[] = {{3, 3, 3}, {70, 70, 70}, {5, 10, 5}, {4, 8, 2}, {20, 20, 1}};
+  Random random(11);
+  for (const auto [inputs, outputs, groups] : kChannels) {
+    // Each bit chooses between two values of a field.
+    for (size_t bits = 0; bits < 128; ++bits) {
+      const auto bit = [&](size_t index) { return bits >> index & 1; };
+      Layer layer({9, 1 + bit(0), 1 + bit(1), inputs}, outputs, 1, groups);
+      convlet_convolution_desc& d = layer.fields;
+      d.stride_height = 1 + bit(2);
+      d.stride_width = 1 + bit(3);
+      d.dilation_height = d.dilation_width = 1 + bit(4);
+      d.pad_right = bit(5);
+      d.pad_bottom = bit(6);
+      layer.randomize(random,
+                      random.pick({Arithmetic::kF32, Arithmetic::kQuantized, Arithmetic::kF16}));
+      const Tensor input(d.input, layer.input_dims,
+                         random.values(d.input.dtype, element_count(layer.input_dims)));
+      ASSERT_TRUE(matches_reference(layer, input, random));
+    }
+  }
+}
+
 // Fewer channels than a vector has lanes, so that a vector holds several pixels.
 TEST(Shapes, DepthwiseWithFewChannelsOnWideRows) {
   Random random(10);

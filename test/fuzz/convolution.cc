@@ -19,6 +19,9 @@ constexpr Family kFamilies[] = {
      .stride = {1, 3}, .dilation = {1, 2}, .max_padding = 4, .square = true},
     {.name = "wide_depthwise", .batch = {1, 1}, .height = {1, 6}, .width = {1, 9},
      .groups = {17, 140}, .kernel = {1, 5}, .stride = {1, 2}, .dilation = {1, 2}, .max_padding = 3},
+    {.name = "tiny_images", .height = {1, 2}, .width = {1, 2}, .groups = {1, 70},
+     .group_inputs = {1, 2}, .group_outputs = {1, 2}, .kernel = {1, 2}, .stride = {1, 3},
+     .dilation = {1, 2}, .max_padding = 1},
     {.name = "padded", .batch = {1, 1}, .height = {1, 8}, .width = {1, 8}, .group_inputs = {8, 50},
      .group_outputs = {1, 24}, .kernel = {2, 3}, .dilation = {1, 5}, .max_padding = 8},
 };
