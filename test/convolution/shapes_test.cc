@@ -103,8 +103,10 @@ TEST(Shapes, TapsThatMeetOnlyPaddingAddNothingAtAnyZeroPoint) {
   }
 }
 
+class TinyImages : public testing::TestWithParam<Arithmetic> {};
+
 // Plans join rows and images where they can, and an axis of one output hides its stride.
-TEST(Shapes, EveryPointwiseWindowOnBatchesOfTinyImages) {
+TEST_P(TinyImages, EveryPointwiseWindowMatchesTheReference) {
   struct Channels {
     size_t inputs, outputs, groups;
   };
@@ -121,14 +123,18 @@ TEST(Shapes, EveryPointwiseWindowOnBatchesOfTinyImages) {
       d.dilation_height = d.dilation_width = 1 + bit(4);
       d.pad_right = bit(5);
       d.pad_bottom = bit(6);
-      layer.randomize(random,
-                      random.pick({Arithmetic::kF32, Arithmetic::kQuantized, Arithmetic::kF16}));
+      layer.randomize(random, GetParam());
       const Tensor input(d.input, layer.input_dims,
                          random.values(d.input.dtype, element_count(layer.input_dims)));
       ASSERT_TRUE(matches_reference(layer, input, random));
     }
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(, TinyImages,
+                         testing::Values(Arithmetic::kF32, Arithmetic::kQuantized,
+                                         Arithmetic::kF16),
+                         [](const auto& info) { return arithmetic_name(info.param); });
 
 // Fewer channels than a vector has lanes, so that a vector holds several pixels.
 TEST(Shapes, DepthwiseWithFewChannelsOnWideRows) {
