@@ -61,9 +61,7 @@ class ByteDepthwisePlan::Worker {
         .input_flip = weights_.input_flip(),
         .finish = &plan_.rounding_};
     size_t most = count;
-    if (count > 1 &&
-        (down.position(rows_.begin) < 0 ||
-         down.position(rows_.end - 1, down.kernel - 1) >= static_cast<int64_t>(down.input))) {
+    if (count > 1 && !down.avoids_padding(rows_, down.input)) {
       most =
           (weights_.padding().size() - call.channels) / std::max<size_t>(call.input_pixel_step, 1) +
           1;

@@ -59,11 +59,6 @@ Range live_part(Range taps, Range live) {
                              : taps.block(taps.begin, 1);
 }
 
-bool avoids_padding(const Window& window, Range outputs, size_t input) {
-  return window.position(outputs.begin) >= 0 &&
-         window.position(outputs.end - 1, window.kernel - 1) < static_cast<int64_t>(input);
-}
-
 }  // namespace
 
 // The state of one compute call.
@@ -251,8 +246,8 @@ class GemmPlan::Worker {
     reads_in_place_ = format.unchanged && last_step_inputs == depth &&
                       (slice.segment_columns == 1 || columns_.size() == 1 ||
                        input_.pixel_stride == pixel_bytes) &&
-                      avoids_padding(down, block_.rows, geometry_.rows.input) &&
-                      avoids_padding(across, block_.columns, geometry_.columns.input);
+                      down.avoids_padding(block_.rows, geometry_.rows.input) &&
+                      across.avoids_padding(block_.columns, geometry_.columns.input);
     if (reads_in_place_) {
       list_segments(slice, down.dilation * input_.row_stride,
                     across.dilation * input_.pixel_stride);

@@ -148,8 +148,8 @@ struct GemmKernels {
     size_t tile_rows;
     GemmKernel kernel;
   } panels[kMaxPanelVectors];  // by vectors - 1
-                               // One row has too few sums in a panel to hide latency, so it takes
-                               // several adjacent full ones
+
+  // One row has too few sums in a panel to hide latency, so it takes several adjacent full ones
   // where it can. These kernels also convert narrow weights in registers.
   size_t one_row_panels;
   GemmKernel one_row[kWeightStorageCount][2];  // for a single panel, and for that many

@@ -17,8 +17,7 @@ template <Direction kDirection, size_t kChannels, class Bytes = U8>
     indices[i] = load_blocks(
         reinterpret_cast<const std::byte*>(table.indices[i / kChannels][i % kChannels]), 0);
   }
-  for (size_t next = 0; next < bytes; next += sizeof(Bytes)) {
-    const size_t first = bytes - next < sizeof(Bytes) ? bytes - sizeof(Bytes) : next;
+  for_each_overlapping<sizeof(Bytes)>(bytes, [&](size_t first) CONVLET_INLINE_LAMBDA {
     Bytes inputs[kChannels];
     CONVLET_UNROLL
     for (size_t c = 0; c < kChannels; ++c) {
@@ -39,7 +38,7 @@ template <Direction kDirection, size_t kChannels, class Bytes = U8>
         store(block.output + c * block.output_stride + first, output);
       }
     }
-  }
+  });
 }
 
 template <class T, Direction kDirection, size_t kChannels>

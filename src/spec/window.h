@@ -48,6 +48,11 @@ struct Window {
     return static_cast<int64_t>(output) * static_cast<int64_t>(stride) +
            static_cast<int64_t>(tap) * static_cast<int64_t>(dilation) - pad_before;
   }
+  // Whether every tap of some outputs lies within an input of this size.
+  bool avoids_padding(Range outputs, size_t input) const {
+    return position(outputs.begin) >= 0 &&
+           position(outputs.end - 1, kernel - 1) < static_cast<int64_t>(input);
+  }
 };
 
 // Checks one axis of a descriptor whose `padding` is a valid enum.
